@@ -1,0 +1,73 @@
+cmake_minimum_required(VERSION 3.20)
+project(sidekey VERSION 0.1.0 LANGUAGES C)
+
+option(SIDEKEY_DEVELOP "Also build the tests and benchmarks, and fail on warnings" OFF)
+option(SIDEKEY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g") # assertions stay on
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+                    -Wvla -Wformat=2 -Wno-format-truncation -Wno-unknown-warning-option
+                    -fno-semantic-interposition)
+if(SIDEKEY_DEVELOP)
+  add_compile_options(-Werror)
+endif()
+if(SIDEKEY_SANITIZE)
+  set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O1 -g")
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+foreach(package lmdb sqlite3 jansson libxxhash libutf8proc libedit)
+  pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
+endforeach()
+
+# A layer is a folder of src/. It links only to the layers named here, so dependencies point one way.
+function(layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.c)
+  add_library(sk_${name} STATIC ${sources})
+  target_include_directories(sk_${name} PUBLIC include src)
+  target_link_libraries(sk_${name} PUBLIC ${ARGN})
+  set(layers ${layers} sk_${name} PARENT_SCOPE)
+endfunction()
+
+layer(base)
+layer(core sk_base m)
+layer(io sk_base Threads::Threads)
+layer(store sk_core sk_io PkgConfig::lmdb)
+layer(catalog sk_store PkgConfig::jansson)
+layer(index sk_catalog)
+layer(query sk_catalog)
+layer(sql sk_index sk_query PkgConfig::sqlite3)
+layer(api sk_sql)
+
+list(TRANSFORM layers REPLACE "(.+)" "$<TARGET_OBJECTS:\\1>" OUTPUT_VARIABLE objects)
+add_library(sidekey SHARED ${objects})
+target_include_directories(sidekey PUBLIC include)
+target_link_libraries(sidekey PRIVATE sk_api)
+set_target_properties(sidekey PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# The command uses the public API and src/base alone. It holds the library, so it runs anywhere.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(sidekey_cli ${sources})
+target_include_directories(sidekey_cli PRIVATE cli)
+target_link_libraries(sidekey_cli PRIVATE sk_api PkgConfig::libedit PkgConfig::libutf8proc)
+set_target_properties(sidekey_cli PROPERTIES OUTPUT_NAME sidekey)
+
+add_subdirectory(bench)
+if(SIDEKEY_DEVELOP)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,43 @@
+/* The cells of one row, or of one change to it, packed in the order of the table's cell columns.
+ *
+ *     cell = varint 0                 unset: a row lacks it, a change leaves it alone
+ *          | varint 1                 erased: only in a change
+ *          | varint size + 2, bytes
+ *
+ * Cells past the end are unset. Rows travel between all layers in this form, and the embedded
+ * store keeps them so. */
+#ifndef SK_CORE_CELLS_H
+#define SK_CORE_CELLS_H
+
+#include "base/buf.h"
+
+typedef enum sk_cell_state { SK_CELL_UNSET, SK_CELL_ERASED, SK_CELL_SET } sk_cell_state;
+
+/* Takes the next cell off *cells. *bytes is empty unless the cell is set. */
+static inline sk_cell_state sk_cells_take(sk_slice *bytes, sk_slice *cells)
+{
+    uint64_t tag;
+    *bytes = (sk_slice){0};
+    if (!sk_take_varint(&tag, cells)) return SK_CELL_UNSET;
+    if (tag < SK_CELL_SET) return (sk_cell_state)tag;
+    if (sk_take_bytes(bytes, cells, tag - SK_CELL_SET)) return SK_CELL_SET;
+    cells->size = 0;
+    return SK_CELL_UNSET;
+}
+
+static inline void sk_cells_add(sk_buf *cells, sk_slice bytes)
+{
+    sk_buf_add_varint(cells, bytes.size + SK_CELL_SET);
+    sk_buf_add(cells, bytes);
+}
+
+/* Adds a cell that is unset or erased. */
+static inline void sk_cells_add_empty(sk_buf *cells, sk_cell_state state)
+{
+    sk_buf_add_byte(cells, (uint8_t)state);
+}
+
+/* Adds the cells of the row that `change` makes of `row`, without trailing unset ones. */
+void sk_cells_apply(sk_buf *out, sk_slice row, sk_slice change);
+
+#endif

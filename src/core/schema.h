@@ -1,0 +1,106 @@
+/* Definitions of tables and indexes. The DDL parser makes them; once published, they never change,
+ * so threads share them freely. */
+#ifndef SK_CORE_SCHEMA_H
+#define SK_CORE_SCHEMA_H
+
+#include "core/codec.h"
+#include "core/columns.h"
+#include "core/expr.h"
+#include "core/ranges.h"
+
+/* Where a cell lives in HBase. */
+typedef struct sk_cell_name {
+    sk_slice family, qualifier;
+} sk_cell_name;
+
+/* A table as its store knows it: a data table, an index's table, or the catalog. */
+typedef struct sk_stored_table {
+    const char *name;
+    uint64_t id; /* given by the store; a table that is created again gets another */
+    const sk_cell_name *cells;
+    size_t cell_count;
+} sk_stored_table;
+
+/* One step from a row key towards a field. Each works on the result of the step before. */
+typedef struct sk_key_step {
+    enum { SK_STEP_SLICE, SK_STEP_SPLIT, SK_STEP_REVERSE } kind;
+    size_t offset;      /* slice: the first byte, from 0 */
+    size_t length;      /* slice: how many bytes; 0 for all the rest */
+    sk_slice separator; /* split: never empty */
+    size_t part;        /* split: which part, from 0 */
+} sk_key_step;
+
+typedef struct sk_column {
+    const char *name;
+    sk_codec codec; /* of a generated column, only the type counts */
+    sidekey_source source;
+    bool not_null;
+    size_t cell;              /* SIDEKEY_FROM_CELL: its place in stored.cells */
+    const sk_key_step *steps; /* SIDEKEY_FROM_FIELD */
+    size_t step_count;
+    const sk_expr *expr; /* SIDEKEY_GENERATED; it may read generated columns declared earlier */
+    sk_columns inputs;   /* SIDEKEY_GENERATED: every column that it reads, directly or not */
+} sk_column;
+
+/* Who keeps an index in step with its table on HBase. */
+typedef enum sk_maintenance {
+    SK_MAINTENANCE_DEFAULT,
+    SK_MAINTENANCE_CLIENT,
+    SK_MAINTENANCE_COPROCESSOR,
+    SK_MAINTENANCE_ASYNC,
+} sk_maintenance;
+
+typedef struct sk_key_column {
+    size_t column;
+    bool descending;
+} sk_key_column;
+
+typedef enum sk_salt {
+    SK_SALT_DEFAULT, /* not chosen yet: never in a published index */
+    SK_SALT_COLUMN,  /* the bucket is a hash of the first indexed value */
+    SK_SALT_ROW_KEY,
+} sk_salt;
+
+typedef enum sk_index_state { SK_INDEX_BUILDING, SK_INDEX_READY } sk_index_state;
+
+typedef struct sk_index {
+    /* From CREATE INDEX. */
+    const char *name;
+    const char *sql;
+    const sk_key_column *keys;
+    size_t key_count;
+    const size_t *covered; /* INCLUDE, without columns that are also keys */
+    size_t covered_count;
+    const sk_restriction *where; /* at most one per column */
+    size_t where_count;
+    sk_maintenance maintenance;
+    unsigned buckets; /* 1 means no salt; 0, not chosen yet */
+    sk_salt salt;
+
+    /* From the catalog. */
+    sk_index_state state;
+    sk_stored_table stored;
+    sk_columns inputs; /* the columns that an entry depends on */
+    sk_columns known;  /* the columns that an entry tells, without its row */
+} sk_index;
+
+typedef struct sk_table {
+    /* From CREATE TABLE. Cell columns have rising `cell` numbers. */
+    const char *name;
+    const char *sql;
+    const sk_column *columns;
+    size_t column_count;
+    size_t key_column;
+    sk_maintenance maintenance;
+    sk_stored_table stored; /* its id comes from the catalog */
+
+    /* From the catalog. */
+    const sk_index *indexes;
+    size_t index_count;
+} sk_table;
+
+/* Finds a column by name, or fails with SIDEKEY_NOT_FOUND. */
+sk_status sk_table_find_column(size_t *column, const sk_table *table, const char *name,
+                               sk_error *err);
+
+#endif

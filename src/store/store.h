@@ -1,0 +1,176 @@
+/* What Sidekey needs of a store: HBase's data model, with calls shaped for a network.
+ *
+ * A table is rows in key order, each a few named cells, packed as in core/cells.h. Every call takes
+ * a batch. Reads are started and then collected, so that several can be under way at once. A write
+ * reports an outcome for each row, which may be "unknown".
+ *
+ * Some stores also have transactions and a lock that shuts out other writers. The embedded store
+ * does, and HBase does not; `transactions` tells the layers above which write protocol to run.
+ *
+ * Threads: a store serves many. A session and its readers serve one at a time. */
+#ifndef SK_STORE_STORE_H
+#define SK_STORE_STORE_H
+
+#include "core/rowkey.h"
+
+typedef struct sk_store sk_store;
+typedef struct sk_session sk_session;
+typedef struct sk_reader sk_reader;
+
+/* The id of the catalog's table, which a store has from the start. */
+enum { SK_CATALOG_ID = 1 };
+
+/* ---- Reading --------------------------------------------------------------------------------- */
+
+typedef struct sk_row {
+    sk_slice key;
+    sk_slice cells;
+    bool exists; /* false only in the answer to a get */
+} sk_row;
+
+typedef struct sk_scan {
+    const sk_stored_table *table;
+    const sk_key_range *ranges; /* rising and disjoint */
+    size_t range_count;
+    bool reverse;    /* from the end of the last range to the start of the first */
+    size_t expected; /* how many rows the caller will probably read; 0 for all */
+} sk_scan;
+
+typedef struct sk_get {
+    const sk_stored_table *table;
+    const sk_slice *keys; /* in any order; each gets one row in answer, in the same order */
+    size_t key_count;
+} sk_get;
+
+/* ---- Writing --------------------------------------------------------------------------------- */
+
+typedef enum sk_write_outcome {
+    SK_NOT_APPLIED,
+    SK_APPLIED,
+    SK_CONDITION_FAILED,
+    SK_MAYBE_APPLIED, /* the request was sent, and no answer came */
+} sk_write_outcome;
+
+/* Holds if the row's cell number `cell` has exactly these bytes or, with `absent`, is not there. */
+typedef struct sk_check {
+    size_t cell;
+    bool absent;
+    sk_slice bytes;
+} sk_check;
+
+/* An atomic change to one row. */
+typedef struct sk_mutation {
+    sk_slice key;
+    sk_slice cells;        /* to set or erase; the row exists afterwards, even with no cells */
+    bool remove;           /* remove the row instead */
+    const sk_check *check; /* NULL, or what must hold for it to apply */
+    sk_write_outcome outcome;
+} sk_mutation;
+
+/* Mutations of one table, with keys strictly rising. */
+typedef struct sk_write {
+    const sk_stored_table *table;
+    sk_mutation *mutations;
+    size_t count;
+} sk_write;
+
+/* ---- The interface --------------------------------------------------------------------------- */
+
+typedef enum sk_access {
+    SK_READ, /* with transactions, reads one snapshot */
+    /* With transactions, waits for the store's write lock and holds it to the end of the session,
+     * across commits. The session reads its own writes, but must close its readers to write. */
+    SK_WRITE,
+} sk_access;
+
+typedef struct sk_size {
+    int64_t rows, bytes; /* -1 if the store cannot tell */
+} sk_size;
+
+typedef struct sk_transaction_ops {
+    /* The memory that uncommitted writes hold. The caller bounds it by committing. */
+    size_t (*uncommitted)(sk_session *session);
+    /* Makes the writes so far durable and visible, all at once; the session goes on. On failure
+     * they are rolled back. */
+    sk_status (*commit)(sk_session *session, sk_error *err);
+    void (*rollback)(sk_session *session);
+} sk_transaction_ops;
+
+typedef struct sk_store_ops {
+    void (*close)(sk_store *store);
+    sk_status (*begin)(sk_session **session, sk_store *store, sk_access access, sk_error *err);
+    /* Rolls back what was not committed. The session's readers must be closed. */
+    void (*end)(sk_session *session);
+
+    /* Start a read without waiting for it. What the request points to must outlive the reader. */
+    sk_status (*scan)(sk_reader **reader, sk_session *session, const sk_scan *scan, sk_error *err);
+    sk_status (*get)(sk_reader **reader, sk_session *session, const sk_get *get, sk_error *err);
+    /* Waits for up to `capacity` more rows; *count is 0 only at the end. Their bytes live until
+     * the next read from this reader. */
+    sk_status (*read)(sk_row *rows, size_t *count, size_t capacity, sk_reader *reader,
+                      sk_error *err);
+    void (*close_reader)(sk_reader *reader);
+
+    /* Sends all the writes at once, in no order among themselves, and sets every outcome. A failed
+     * check is no failure of the call. With transactions, a failure must be rolled back. */
+    sk_status (*mutate)(sk_session *session, const sk_write *writes, size_t count, sk_error *err);
+
+    /* Creates an empty table, and sets table->id. */
+    sk_status (*create_table)(sk_session *session, sk_stored_table *table, sk_error *err);
+    /* With transactions, the table goes at the next commit; a large one's space comes back in
+     * further transactions that the store runs itself, and resumes after a crash. */
+    sk_status (*drop_table)(sk_session *session, const sk_stored_table *table, sk_error *err);
+    sk_status (*measure)(sk_size *size, sk_session *session, const sk_stored_table *table,
+                         sk_error *err);
+
+    const sk_transaction_ops *transactions; /* NULL if the store has none */
+} sk_store_ops;
+
+/* Each implementation's structs start with these. */
+struct sk_store {
+    const sk_store_ops *ops;
+    const char *spill_folder; /* for temporary files */
+};
+
+struct sk_session {
+    const sk_store_ops *ops;
+    sk_store *store;
+    /* What was read of the catalog under one epoch may serve every session with the same. 0 means
+     * that it must be read again. */
+    uint64_t epoch;
+};
+
+struct sk_reader {
+    const sk_store_ops *ops;
+};
+
+static inline sk_status sk_session_begin(sk_session **session, sk_store *store, sk_access access,
+                                         sk_error *err)
+{
+    return store->ops->begin(session, store, access, err);
+}
+
+static inline void sk_session_end(sk_session *session)
+{
+    if (session) session->ops->end(session);
+}
+
+/* Commits, on a store that has transactions; elsewhere every write is already durable. */
+static inline sk_status sk_session_commit(sk_session *session, sk_error *err)
+{
+    const sk_transaction_ops *transactions = session->ops->transactions;
+    return transactions ? transactions->commit(session, err) : SIDEKEY_OK;
+}
+
+static inline sk_status sk_read(sk_row *rows, size_t *count, size_t capacity, sk_reader *reader,
+                                sk_error *err)
+{
+    return reader->ops->read(rows, count, capacity, reader, err);
+}
+
+static inline void sk_reader_close(sk_reader *reader)
+{
+    if (reader) reader->ops->close_reader(reader);
+}
+
+#endif
