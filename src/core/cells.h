@@ -37,7 +37,20 @@ static inline void sk_cells_add_empty(sk_buf *cells, sk_cell_state state)
     sk_buf_add_byte(cells, (uint8_t)state);
 }
 
+/* For a cell that is written piece by piece: open it, add its bytes, and close it with what opening
+ * returned. Closing returns its size. */
+static inline size_t sk_cells_open(sk_buf *cells)
+{
+    sk_buf_add_byte(cells, 0); /* room enough for the size of most cells */
+    return cells->size;
+}
+
+size_t sk_cells_close(sk_buf *cells, size_t start);
+
 /* Adds the cells of the row that `change` makes of `row`, without trailing unset ones. */
 void sk_cells_apply(sk_buf *out, sk_slice row, sk_slice change);
+
+/* Adds the least change that turns one row into the other. */
+void sk_cells_diff(sk_buf *out, sk_slice before, sk_slice after);
 
 #endif

@@ -45,6 +45,9 @@ bool sk_ranges_allow_null(sk_ranges ranges);
 /* Whether each interval is a single value: its low.value. */
 bool sk_ranges_are_points(sk_ranges ranges);
 
+/* The one value that the set holds, or NULL if it holds none or several. */
+const sk_value *sk_ranges_only_value(sk_ranges ranges);
+
 /* Whether a row, given as one value per column, meets every restriction. */
 bool sk_restrictions_hold(const sk_restriction *restrictions, size_t count, const sk_value *row);
 

@@ -99,6 +99,25 @@ typedef struct sk_table {
     size_t index_count;
 } sk_table;
 
+static inline uint8_t sk_ascii_lower(uint8_t byte)
+{
+    return byte >= 'A' && byte <= 'Z' ? byte + ('a' - 'A') : byte;
+}
+
+/* Names are equal if they differ only in ASCII case. */
+bool sk_same_name(const char *a, const char *b);
+
+static inline bool sk_column_is_in_key(const sk_column *column)
+{
+    return column->source == SIDEKEY_FROM_KEY || column->source == SIDEKEY_FROM_FIELD;
+}
+
+/* Sets `inputs` and `known`. */
+void sk_index_derive_columns(sk_index *index, const sk_table *table);
+
+/* NULL if the table has no index of that name. */
+const sk_index *sk_table_find_index(const sk_table *table, const char *name);
+
 /* Finds a column by name, or fails with SIDEKEY_NOT_FOUND. */
 sk_status sk_table_find_column(size_t *column, const sk_table *table, const char *name,
                                sk_error *err);

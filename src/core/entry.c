@@ -1,0 +1,150 @@
+#include "core/entry.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "core/cells.h"
+#include "core/keycode.h"
+
+static sk_type type_of(const sk_table *table, size_t column)
+{
+    return table->columns[column].codec.type;
+}
+
+uint8_t sk_entry_bucket(const sk_index *index, sk_slice salted)
+{
+    return (uint8_t)(XXH64(salted.data, salted.size, 0) % index->buckets);
+}
+
+void sk_entry_add_key(sk_buf *out, const sk_table *table, const sk_index *index,
+                      const sk_value *row, sk_slice row_key)
+{
+    bool salted = sk_entry_salt_size(index);
+    if (salted) sk_buf_add_byte(out, 0);
+    size_t start = out->size, first_size = 0;
+    for (size_t i = 0; i < index->key_count && out->size - start < SK_ENTRY_VALUES_MAX; i++) {
+        sk_key_column key = index->keys[i];
+        sk_keycode_add(out, &row[key.column], type_of(table, key.column), key.descending);
+        if (i == 0) first_size = out->size - start;
+    }
+    if (out->failed) return;
+    if (salted) {
+        sk_slice first = sk_slice_of(out->data + start, first_size);
+        out->data[start - 1] =
+            sk_entry_bucket(index, index->salt == SK_SALT_COLUMN ? first : row_key);
+    }
+    out->size = SK_MIN(out->size, start + SK_ENTRY_VALUES_MAX);
+    sk_buf_add(out, row_key);
+}
+
+static void add_bare_cells(sk_buf *out, uint8_t flags)
+{
+    sk_cells_add(out, sk_slice_of(&flags, 1));
+}
+
+void sk_entry_add_cells(sk_buf *out, const sk_table *table, const sk_index *index,
+                        const sk_value *row)
+{
+    size_t before = out->size, start = sk_cells_open(out);
+    sk_buf_add_byte(out, 0);
+    for (size_t i = 0; i < index->covered_count; i++)
+        sk_keycode_add(out, &row[index->covered[i]], type_of(table, index->covered[i]), false);
+    if (sk_cells_close(out, start) <= SK_ENTRY_COVERED_MAX) return;
+    out->size = before;
+    add_bare_cells(out, SK_ENTRY_OVERSIZE);
+}
+
+void sk_entry_add_pending(sk_buf *out, sk_slice settled_cells)
+{
+    sk_slice cell;
+    sk_cells_take(&cell, &settled_cells);
+    if (!cell.size) {
+        add_bare_cells(out, SK_ENTRY_PENDING);
+        return;
+    }
+    sk_cells_add(out, cell);
+    if (!out->failed) out->data[out->size - cell.size] |= SK_ENTRY_PENDING;
+}
+
+/* Skips key columns `first` up to `end`; false if the bytes end first. */
+static bool skip_columns(sk_slice *in, const sk_table *table, const sk_index *index, size_t first,
+                         size_t end)
+{
+    for (const sk_key_column *key = index->keys + first; key < index->keys + end; key++)
+        if (!sk_keycode_skip(in, type_of(table, key->column), key->descending)) return false;
+    return true;
+}
+
+bool sk_entry_parse(sk_entry *entry, const sk_table *table, const sk_index *index, sk_slice key,
+                    sk_slice cells)
+{
+    sk_slice salt, cell;
+    sk_cells_take(&cell, &cells);
+    if (!cell.size || !sk_take_bytes(&salt, &key, sk_entry_salt_size(index))) return false;
+    entry->flags = cell.data[0];
+    entry->covered = sk_slice_skip(cell, 1);
+    entry->values = sk_slice_head(key, SK_ENTRY_VALUES_MAX);
+    sk_slice rest = entry->values;
+    entry->cut = !skip_columns(&rest, table, index, 0, index->key_count);
+    if (!entry->cut) entry->values.size -= rest.size;
+    entry->row_key = sk_slice_skip(key, entry->values.size);
+    return entry->row_key.size > 0;
+}
+
+sk_slice sk_entry_span(const sk_entry *entry, const sk_table *table, const sk_index *index,
+                       size_t first, size_t end)
+{
+    sk_slice rest = entry->values;
+    skip_columns(&rest, table, index, 0, first);
+    sk_slice span = rest;
+    if (skip_columns(&rest, table, index, first, end)) span.size -= rest.size;
+    return span;
+}
+
+bool sk_entry_decode(sk_value *row, const sk_entry *entry, const sk_table *table,
+                     const sk_index *index, sk_arena *arena)
+{
+    for (size_t i = 0; i < index->where_count; i++) {
+        const sk_value *fixed = sk_ranges_only_value(index->where[i].ranges);
+        if (fixed) row[index->where[i].column] = *fixed;
+    }
+    sk_slice values = entry->values, covered = entry->covered;
+    for (const sk_key_column *key = index->keys; key < index->keys + index->key_count; key++)
+        if (!sk_keycode_take(&row[key->column], &values, type_of(table, key->column),
+                             key->descending, arena))
+            return false;
+    for (size_t i = 0; i < index->covered_count; i++) {
+        size_t column = index->covered[i];
+        if (!sk_keycode_take(&row[column], &covered, type_of(table, column), false, arena))
+            return false;
+    }
+    return true;
+}
+
+static bool show_value(sk_buf *out, const char *before, sk_slice *in, const sk_column *column,
+                       bool descending)
+{
+    sk_arena arena = {0};
+    sk_value value;
+    bool whole = sk_keycode_take(&value, in, column->codec.type, descending, &arena);
+    sk_buf_printf(out, "%s%s = ", before, column->name);
+    if (whole)
+        sk_value_show(out, &value);
+    else
+        sk_buf_add_str(out, "(cut)");
+    sk_arena_free(&arena);
+    return whole;
+}
+
+void sk_entry_show(sk_buf *out, const sk_entry *entry, const sk_table *table, const sk_index *index)
+{
+    sk_slice values = entry->values, covered = entry->covered;
+    for (size_t i = 0; i < index->key_count; i++)
+        if (!show_value(out, i ? ", " : "", &values, &table->columns[index->keys[i].column],
+                        index->keys[i].descending))
+            break;
+    for (size_t i = 0; i < index->covered_count && covered.size; i++)
+        if (!show_value(out, i ? ", " : ", covering ", &covered, &table->columns[index->covered[i]],
+                        false))
+            break;
+}
