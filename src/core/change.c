@@ -62,8 +62,7 @@ static sk_status encode_column(sk_encoder *encoder, size_t number, sidekey_actio
         SK_TRY(sk_value_convert(value, encoder->buffers[number], given, column->codec.type, err));
     if (column->source != SIDEKEY_FROM_CELL) return SIDEKEY_OK;
     if (!sk_is_null(value)) return add_cell(&encoder->change, &column->codec, value, err);
-    sk_cells_add_empty(&encoder->change,
-                       given || gives_whole_row(action) ? SK_CELL_ERASED : SK_CELL_UNSET);
+    sk_cells_add_empty(&encoder->change, given ? SK_CELL_ERASED : SK_CELL_UNSET);
     return SIDEKEY_OK;
 }
 
@@ -182,7 +181,9 @@ sk_status sk_fold(sk_folder *folder, const sk_change *change, sk_error *err)
     bool exists = folder->after.exists;
     sk_buf *cells = &folder->cells[folder->turn];
     sk_buf_clear(cells);
-    if (action != SIDEKEY_DELETE) sk_cells_apply(cells, folder->after.cells, change->cells);
+    if (action != SIDEKEY_DELETE)
+        sk_cells_apply(cells, gives_whole_row(action) ? (sk_slice){0} : folder->after.cells,
+                       change->cells);
     SK_TRY(sk_buf_check(cells, err));
 
     bool ensured = action == SIDEKEY_ENSURE && exists &&

@@ -9,7 +9,7 @@
 typedef struct sk_change {
     sidekey_action action;
     uint64_t tag;
-    sk_slice cells; /* an action on the whole row sets or erases every cell */
+    sk_slice cells; /* but for UPSERT and UPDATE, a cell that is unset here ends up absent */
 } sk_change;
 
 void sk_change_add_header(sk_buf *out, sidekey_action action, uint64_t tag);

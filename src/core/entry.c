@@ -66,6 +66,13 @@ void sk_entry_add_pending(sk_buf *out, sk_slice settled_cells)
     if (!out->failed) out->data[out->size - cell.size] |= SK_ENTRY_PENDING;
 }
 
+bool sk_entry_is_pending(sk_slice cells)
+{
+    sk_slice cell;
+    sk_cells_take(&cell, &cells);
+    return cell.size && cell.data[0] & SK_ENTRY_PENDING;
+}
+
 /* Skips key columns `first` up to `end`; false if the bytes end first. */
 static bool skip_columns(sk_slice *in, const sk_table *table, const sk_index *index, size_t first,
                          size_t end)
@@ -75,20 +82,27 @@ static bool skip_columns(sk_slice *in, const sk_table *table, const sk_index *in
     return true;
 }
 
-bool sk_entry_parse(sk_entry *entry, const sk_table *table, const sk_index *index, sk_slice key,
-                    sk_slice cells)
+bool sk_entry_parse_key(sk_entry *entry, const sk_table *table, const sk_index *index, sk_slice key)
 {
-    sk_slice salt, cell;
-    sk_cells_take(&cell, &cells);
-    if (!cell.size || !sk_take_bytes(&salt, &key, sk_entry_salt_size(index))) return false;
-    entry->flags = cell.data[0];
-    entry->covered = sk_slice_skip(cell, 1);
+    sk_slice salt;
+    if (!sk_take_bytes(&salt, &key, sk_entry_salt_size(index))) return false;
     entry->values = sk_slice_head(key, SK_ENTRY_VALUES_MAX);
     sk_slice rest = entry->values;
     entry->cut = !skip_columns(&rest, table, index, 0, index->key_count);
     if (!entry->cut) entry->values.size -= rest.size;
     entry->row_key = sk_slice_skip(key, entry->values.size);
     return entry->row_key.size > 0;
+}
+
+bool sk_entry_parse(sk_entry *entry, const sk_table *table, const sk_index *index, sk_slice key,
+                    sk_slice cells)
+{
+    sk_slice cell;
+    sk_cells_take(&cell, &cells);
+    if (!cell.size) return false;
+    entry->flags = cell.data[0];
+    entry->covered = sk_slice_skip(cell, 1);
+    return sk_entry_parse_key(entry, table, index, key);
 }
 
 sk_slice sk_entry_span(const sk_entry *entry, const sk_table *table, const sk_index *index,

@@ -55,9 +55,15 @@ typedef struct sk_entry {
     bool cut;
 } sk_entry;
 
+bool sk_entry_is_pending(sk_slice cells);
+
 /* Splits a stored entry into its parts. Returns false if it is malformed. */
 bool sk_entry_parse(sk_entry *entry, const sk_table *table, const sk_index *index, sk_slice key,
                     sk_slice cells);
+
+/* Likewise from its key alone, which leaves `covered` and `flags` unset. */
+bool sk_entry_parse_key(sk_entry *entry, const sk_table *table, const sk_index *index,
+                        sk_slice key);
 
 /* Whether the entry may speak for its row. Any other is only a hint: its row must be fetched, and
  * counts only if it yields this very entry key. */

@@ -95,6 +95,7 @@ typedef struct sk_table {
     sk_stored_table stored; /* its id comes from the catalog */
 
     /* From the catalog. */
+    const char *default_family; /* what the statement was parsed with */
     const sk_index *indexes;
     size_t index_count;
 } sk_table;

@@ -102,7 +102,8 @@ typedef struct sk_store_ops {
     /* Rolls back what was not committed. The session's readers must be closed. */
     void (*end)(sk_session *session);
 
-    /* Start a read without waiting for it. What the request points to must outlive the reader. */
+    /* Start a read without waiting for it. The request is copied; what it points to must outlive
+     * the reader. */
     sk_status (*scan)(sk_reader **reader, sk_session *session, const sk_scan *scan, sk_error *err);
     sk_status (*get)(sk_reader **reader, sk_session *session, const sk_get *get, sk_error *err);
     /* Waits for up to `capacity` more rows; *count is 0 only at the end. Their bytes live until
@@ -166,6 +167,31 @@ static inline sk_status sk_read(sk_row *rows, size_t *count, size_t capacity, sk
                                 sk_error *err)
 {
     return reader->ops->read(rows, count, capacity, reader, err);
+}
+
+static inline sk_status sk_scan_all(sk_reader **reader, sk_session *session,
+                                    const sk_stored_table *table, sk_error *err)
+{
+    static const sk_key_range all = {{NULL, 0}, {NULL, 0}};
+    sk_scan scan = {.table = table, .ranges = &all, .range_count = 1};
+    return session->ops->scan(reader, session, &scan, err);
+}
+
+/* Gets one row, which lives until the caller closes *reader, as it must even after a failure. */
+static inline sk_status sk_get_one(sk_row *row, sk_reader **reader, sk_session *session,
+                                   const sk_stored_table *table, const sk_slice *key, sk_error *err)
+{
+    size_t count;
+    sk_get get = {.table = table, .keys = key, .key_count = 1};
+    *reader = NULL;
+    SK_TRY(session->ops->get(reader, session, &get, err));
+    return sk_read(row, &count, 1, *reader, err);
+}
+
+static inline sk_status sk_mutate(sk_session *session, const sk_write *writes, size_t count,
+                                  sk_error *err)
+{
+    return session->ops->mutate(session, writes, count, err);
 }
 
 static inline void sk_reader_close(sk_reader *reader)

@@ -1,0 +1,108 @@
+/* sidekey_describe(): the catalog as plain structs that borrow nothing. */
+#include <stdlib.h>
+
+#include "catalog/db.h"
+#include "catalog/record.h"
+
+typedef struct description {
+    sidekey_catalog result; /* first, so that the two pointers convert */
+    sk_arena arena;
+} description;
+
+static const char *copy(sk_arena *arena, const char *text)
+{
+    return sk_arena_str(arena, sk_slice_str(text));
+}
+
+/* `session` is NULL to leave the size unmeasured. */
+static sk_status measure(sk_size *size, sk_session *session, const sk_stored_table *table,
+                         sk_error *err)
+{
+    *size = (sk_size){-1, -1};
+    return session ? session->ops->measure(size, session, table, err) : SIDEKEY_OK;
+}
+
+static sk_status describe_table(sidekey_table_info *info, sk_arena *arena, const sk_table *table,
+                                sk_session *session, sk_error *err)
+{
+    sidekey_column_info *columns = sk_arena_new(arena, sidekey_column_info, table->column_count);
+    sidekey_index_info *indexes = sk_arena_new(arena, sidekey_index_info, table->index_count);
+    if (!columns || !indexes) return sk_no_memory(err);
+    for (size_t i = 0; i < table->column_count; i++) {
+        const sk_column *column = &table->columns[i];
+        char type[SK_TYPE_NAME_SIZE];
+        columns[i] = (sidekey_column_info){
+            .name = copy(arena, column->name),
+            .type = copy(arena, sk_type_name(type, column->codec.type)),
+            .kind = sk_type_kind(column->codec.type),
+            .source = column->source,
+        };
+    }
+    sk_size size;
+    for (size_t i = 0; i < table->index_count; i++) {
+        const sk_index *index = &table->indexes[i];
+        SK_TRY(measure(&size, session, &index->stored, err));
+        indexes[i] = (sidekey_index_info){
+            .name = copy(arena, index->name),
+            .sql = copy(arena, index->sql),
+            .state = sk_index_state_name(index->state),
+            .buckets = index->buckets,
+            .entries = size.rows,
+            .bytes = size.bytes,
+        };
+    }
+    SK_TRY(measure(&size, session, &table->stored, err));
+    *info = (sidekey_table_info){
+        .name = copy(arena, table->name),
+        .sql = copy(arena, table->sql),
+        .columns = columns,
+        .column_count = table->column_count,
+        .indexes = indexes,
+        .index_count = table->index_count,
+        .rows = size.rows,
+        .bytes = size.bytes,
+    };
+    return arena->failed ? sk_no_memory(err) : SIDEKEY_OK;
+}
+
+static sk_status describe_tables(description *self, const sk_table *const *tables, size_t count,
+                                 sk_session *session, sk_error *err)
+{
+    sidekey_table_info *infos = sk_arena_new(&self->arena, sidekey_table_info, count);
+    if (!infos) return sk_no_memory(err);
+    self->result = (sidekey_catalog){infos, count};
+    for (size_t i = 0; i < count; i++)
+        SK_TRY(describe_table(&infos[i], &self->arena, tables[i], session, err));
+    return SIDEKEY_OK;
+}
+
+sidekey_status sidekey_describe(sidekey_catalog **catalog, sidekey_db *db, const char *table,
+                                bool measured, sidekey_error *err)
+{
+    *catalog = NULL;
+    description *self = calloc(1, sizeof *self);
+    if (!self) return sk_no_memory(err);
+    sk_view view = {0};
+    sk_table_list all = {0};
+    sk_status status = table ? sk_view_open(&view, db, SK_READ, table, err)
+                             : sk_session_begin(&view.session, db->store, SK_READ, err);
+    if (!status && !table) status = sk_catalog_list(&all, db->catalog, view.session, err);
+    if (!status)
+        status = describe_tables(self, table ? &view.table : all.tables, table ? 1 : all.count,
+                                 measured ? view.session : NULL, err);
+    sk_table_list_free(&all);
+    sk_view_close(&view);
+    if (status)
+        sidekey_catalog_free(&self->result);
+    else
+        *catalog = &self->result;
+    return status;
+}
+
+void sidekey_catalog_free(sidekey_catalog *catalog)
+{
+    description *self = (description *)catalog;
+    if (!self) return;
+    sk_arena_free(&self->arena);
+    free(self);
+}

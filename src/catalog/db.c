@@ -1,0 +1,65 @@
+#include "catalog/db.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+sk_status sk_view_open(sk_view *view, sidekey_db *db, sk_access access, const char *table,
+                       sk_error *err)
+{
+    *view = (sk_view){.db = db};
+    if (!table) return sk_fail(err, SIDEKEY_INVALID, "no table was named");
+    SK_TRY(sk_session_begin(&view->session, db->store, access, err));
+    sk_status status = sk_catalog_find(&view->table, db->catalog, view->session, table, err);
+    if (status) sk_view_close(view);
+    return status;
+}
+
+void sk_view_close(sk_view *view)
+{
+    sk_table_release(view->table);
+    sk_session_end(view->session);
+    *view = (sk_view){0};
+}
+
+sk_status sk_check_same_table(const sk_table *known, const sk_table *current, sk_error *err)
+{
+    if (known == current ||
+        (known->stored.id == current->stored.id && strcmp(known->sql, current->sql) == 0))
+        return SIDEKEY_OK;
+    return sk_fail(err, SIDEKEY_NOT_FOUND, "table %s was dropped and created again meanwhile",
+                   known->name);
+}
+
+sk_status sk_db_progress(const sidekey_db *db, const char *subject, const char *step, uint64_t done,
+                         uint64_t total, sk_error *err)
+{
+    if (!db->options.progress) return SIDEKEY_OK;
+    char task[2 * SK_MAX_NAME];
+    snprintf(task, sizeof task, "%s: %s", subject, step);
+    if (db->options.progress(db->options.context, &(sidekey_progress){task, done, total}))
+        return SIDEKEY_OK;
+    return sk_fail(err, SIDEKEY_CANCELLED, "cancelled");
+}
+
+void sk_db_notice(const sidekey_db *db, const char *format, ...)
+{
+    if (!db->options.notice) return;
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    db->options.notice(db->options.context, message);
+}
+
+sk_status sk_copy_sized(void *out, size_t size, const void *given, sk_error *err)
+{
+    memset(out, 0, size);
+    if (!given) return SIDEKEY_OK;
+    size_t given_size;
+    memcpy(&given_size, given, sizeof given_size);
+    if (given_size < sizeof given_size)
+        return sk_fail(err, SIDEKEY_INVALID, "set the struct's `size` field to its sizeof");
+    memcpy(out, given, SK_MIN(size, given_size));
+    return SIDEKEY_OK;
+}

@@ -1,0 +1,40 @@
+/* An open store with its catalog: what every operation starts from. */
+#ifndef SK_CATALOG_DB_H
+#define SK_CATALOG_DB_H
+
+#include "catalog/catalog.h"
+
+struct sidekey_db {
+    sk_store *store;
+    sk_catalog *catalog;
+    sidekey_options options;
+};
+
+/* A session, and one table as that session sees it. A zeroed view is closed. */
+typedef struct sk_view {
+    sidekey_db *db;
+    sk_session *session;
+    const sk_table *table;
+} sk_view;
+
+sk_status sk_view_open(sk_view *view, sidekey_db *db, sk_access access, const char *table,
+                       sk_error *err);
+void sk_view_close(sk_view *view);
+
+/* Fails unless `current` is still the table that `known` was: its indexes may differ. */
+sk_status sk_check_same_table(const sk_table *known, const sk_table *current, sk_error *err);
+
+/* Work of fewer rows than this is over too soon to report progress on. */
+enum { SK_PROGRESS_STEP = 16384 };
+
+/* Reports progress on "SUBJECT: STEP". Fails with SIDEKEY_CANCELLED if the user says stop. */
+sk_status sk_db_progress(const sidekey_db *db, const char *subject, const char *step, uint64_t done,
+                         uint64_t total, sk_error *err);
+
+void sk_db_notice(const sidekey_db *db, const char *format, ...) SK_PRINTF(2, 3);
+
+/* Copies a public struct that starts with its size, and zeroes the fields that the caller's
+ * version lacks. `given` may be NULL. */
+sk_status sk_copy_sized(void *out, size_t size, const void *given, sk_error *err);
+
+#endif

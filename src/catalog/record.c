@@ -1,0 +1,127 @@
+#include "catalog/record.h"
+
+#include <jansson.h>
+
+#include "catalog/ddl.h"
+
+enum { FORMAT = 1 };
+
+const sk_cell_name sk_entry_cell = {{(const uint8_t *)"e", 1}, {(const uint8_t *)"", 0}};
+
+static const char *const STATES[] = {[SK_INDEX_BUILDING] = "building", [SK_INDEX_READY] = "ready"};
+static const char *const SALTS[] = {
+    [SK_SALT_DEFAULT] = "", [SK_SALT_COLUMN] = "column", [SK_SALT_ROW_KEY] = "rowkey"};
+
+const char *sk_index_state_name(sk_index_state state)
+{
+    return STATES[state];
+}
+
+static json_t *write_index(const sk_index *index)
+{
+    return json_pack("{s:s, s:s, s:I, s:s, s:i, s:s}", "sql", index->sql, "table",
+                     index->stored.name, "id", (json_int_t)index->stored.id, "state",
+                     STATES[index->state], "buckets", (int)index->buckets, "salt",
+                     SALTS[index->salt]);
+}
+
+static int add_text(const char *text, size_t size, void *out)
+{
+    sk_buf_add(out, sk_slice_of(text, size));
+    return 0;
+}
+
+sk_status sk_record_write(sk_buf *out, const sk_table *table, sk_error *err)
+{
+    json_t *indexes = json_array();
+    bool failed = false;
+    for (size_t i = 0; i < table->index_count; i++)
+        failed |= json_array_append_new(indexes, write_index(&table->indexes[i])) != 0;
+    json_t *record =
+        json_pack("{s:i, s:s, s:s, s:I, s:o}", "format", FORMAT, "sql", table->sql, "family",
+                  table->default_family, "id", (json_int_t)table->stored.id, "indexes", indexes);
+    failed |= !record || json_dump_callback(record, add_text, out, JSON_COMPACT) != 0;
+    json_decref(record);
+    return failed ? sk_no_memory(err) : sk_buf_check(out, err);
+}
+
+static sk_status damaged(const char *cause, sk_error *err)
+{
+    return sk_fail(err, SIDEKEY_CORRUPT, "its catalog record is damaged: %s", cause);
+}
+
+/* The place of `word` in a list of names; -1 if it is not there. */
+static int find_word(const char *word, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(word, names[i]) == 0) return (int)i;
+    return -1;
+}
+
+static sk_status read_index(sk_index *index, sk_arena *arena, const sk_table *table, json_t *record,
+                            sk_error *err)
+{
+    const char *sql, *name, *state_name, *salt_name;
+    json_int_t id;
+    int buckets;
+    json_error_t error;
+    if (json_unpack_ex(record, &error, 0, "{s:s, s:s, s:I, s:s, s:i, s:s}", "sql", &sql, "table",
+                       &name, "id", &id, "state", &state_name, "buckets", &buckets, "salt",
+                       &salt_name))
+        return damaged(error.text, err);
+    int state = find_word(state_name, STATES, SK_COUNT(STATES));
+    int salt = find_word(salt_name, SALTS, SK_COUNT(SALTS));
+    if (state < 0 || salt <= SK_SALT_DEFAULT || buckets < 1 || buckets > SK_MAX_BUCKETS)
+        return damaged("an index has an unknown state or salt", err);
+
+    sql = sk_arena_str(arena, sk_slice_str(sql));
+    name = sk_arena_str(arena, sk_slice_str(name));
+    if (!sql || !name) return sk_no_memory(err);
+    SK_TRY(sk_ddl_define_index(index, arena, sql, table, err));
+    index->state = (sk_index_state)state;
+    index->salt = (sk_salt)salt;
+    index->buckets = (unsigned)buckets;
+    index->stored = (sk_stored_table){name, (uint64_t)id, &sk_entry_cell, 1};
+    sk_index_derive_columns(index, table);
+    return SIDEKEY_OK;
+}
+
+static sk_status read_table(sk_table *table, sk_arena *arena, json_t *record, sk_error *err)
+{
+    json_int_t format = json_integer_value(json_object_get(record, "format")), id;
+    if (format > FORMAT)
+        return sk_fail(err, SIDEKEY_CORRUPT,
+                       "its catalog record has format %lld, and this Sidekey reads up to %d: "
+                       "upgrade Sidekey",
+                       (long long)format, FORMAT);
+    const char *sql, *family;
+    json_t *list;
+    json_error_t error;
+    if (json_unpack_ex(record, &error, 0, "{s:s, s:s, s:I, s:o}", "sql", &sql, "family", &family,
+                       "id", &id, "indexes", &list))
+        return damaged(error.text, err);
+    size_t count = json_array_size(list);
+    if (count > SK_MAX_INDEXES) return damaged("it has too many indexes", err);
+
+    sql = sk_arena_str(arena, sk_slice_str(sql));
+    family = sk_arena_str(arena, sk_slice_str(family));
+    sk_index *indexes = sk_arena_new(arena, sk_index, count);
+    if (!sql || !family || !indexes) return sk_no_memory(err);
+    SK_TRY(sk_ddl_define_table(table, arena, sql, family, err));
+    table->default_family = family;
+    table->stored.id = (uint64_t)id;
+    for (size_t i = 0; i < count; i++)
+        SK_TRY(read_index(&indexes[i], arena, table, json_array_get(list, i), err));
+    table->indexes = indexes;
+    table->index_count = count;
+    return SIDEKEY_OK;
+}
+
+sk_status sk_record_read(sk_table *table, sk_arena *arena, sk_slice record, sk_error *err)
+{
+    json_error_t error;
+    json_t *json = json_loadb((const char *)record.data, record.size, 0, &error);
+    sk_status status = json ? read_table(table, arena, json, err) : damaged(error.text, err);
+    json_decref(json);
+    return status;
+}

@@ -1,0 +1,25 @@
+/* Judges an index entry against what its row yields, and puts the result into words. */
+#ifndef SK_INDEX_FINDING_H
+#define SK_INDEX_FINDING_H
+
+#include "store/store.h"
+
+/* The verdict on one entry key. `expected` is the cells that the row yields under that key and
+ * `stored` those that the index holds; either is NULL if there are none. */
+sidekey_verdict sk_judge(const sk_slice *expected, const sk_slice *stored);
+
+static inline bool sk_is_fault(sidekey_verdict verdict)
+{
+    return verdict == SIDEKEY_MISSING || verdict == SIDEKEY_ORPHAN || verdict == SIDEKEY_STALE;
+}
+
+/* The strings of these findings live in the arena. The caller checks arena->failed. */
+sidekey_finding sk_find_entry(sk_arena *arena, const sk_table *table, const sk_index *index,
+                              sk_slice key, const sk_slice *expected, const sk_slice *stored);
+sidekey_finding sk_find_bad_value(sk_arena *arena, const sk_table *table, size_t column,
+                                  const sk_row *row);
+sidekey_finding sk_find_excluded(sk_arena *arena, const sk_table *table, const sk_index *index,
+                                 const sk_row *row);
+sidekey_finding sk_find_not_ready(sk_arena *arena, const sk_index *index);
+
+#endif

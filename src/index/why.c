@@ -1,0 +1,139 @@
+/* sidekey_why(): one row beside every index entry that points to it. */
+#include <stdlib.h>
+
+#include "catalog/db.h"
+#include "core/entry.h"
+#include "core/plan.h"
+#include "index/finding.h"
+#include "store/stream.h"
+
+typedef struct diagnosis {
+    sidekey_diagnosis result; /* first, so that the two pointers convert */
+    sk_buf findings;
+    sk_arena arena;
+} diagnosis;
+
+static void add_finding(diagnosis *self, sidekey_finding finding)
+{
+    sk_buf_add(&self->findings, sk_slice_of(&finding, sizeof finding));
+    self->result.finding_count++;
+    self->result.clean &= !sk_is_fault(finding.verdict);
+}
+
+static void add_columns(diagnosis *self, const sk_planner *plan, const sk_row *row)
+{
+    const sk_table *table = plan->table;
+    sidekey_row_column *columns =
+        sk_arena_new(&self->arena, sidekey_row_column, table->column_count);
+    for (size_t i = 0; columns && i < table->column_count; i++) {
+        sk_value value = plan->after[i];
+        if (value.kind == SIDEKEY_TEXT || value.kind == SIDEKEY_BLOB)
+            value.as.bytes = sk_arena_copy(&self->arena, value.as.bytes);
+        columns[i].name = sk_arena_str(&self->arena, sk_slice_str(table->columns[i].name));
+        columns[i].value = value;
+        if (sk_columns_has(&plan->bad, i))
+            add_finding(self, sk_find_bad_value(&self->arena, table, i, row));
+    }
+    self->result.columns = columns;
+    self->result.column_count = table->column_count;
+}
+
+/* Adds each stored entry that names the row. Sets *seen if the expected one is among them. */
+static sk_status add_stored(bool *seen, diagnosis *self, const sk_view *view, const sk_index *index,
+                            sk_slice row_key, const sk_index_step *expected, sk_error *err)
+{
+    sk_reader *reader;
+    SK_TRY(sk_scan_all(&reader, view->session, &index->stored, err));
+    sk_stream entries;
+    sk_stream_init(&entries, reader);
+    sk_status status;
+    const sk_row *stored;
+    while (!(status = sk_stream_next(&stored, &entries, err)) && stored) {
+        sk_entry entry;
+        if (!sk_entry_parse_key(&entry, view->table, index, stored->key) ||
+            !sk_slice_equal(entry.row_key, row_key))
+            continue;
+        bool in_place = expected && sk_slice_equal(stored->key, expected->key);
+        *seen |= in_place;
+        add_finding(self, sk_find_entry(&self->arena, view->table, index, stored->key,
+                                        in_place ? &expected->cells : NULL, &stored->cells));
+    }
+    sk_reader_close(reader);
+    return status;
+}
+
+static sk_status add_index(diagnosis *self, const sk_view *view, size_t number,
+                           const sk_planner *plan, const sk_row *row, sk_error *err)
+{
+    const sk_index *index = &view->table->indexes[number];
+    if (index->state != SK_INDEX_READY) {
+        add_finding(self, sk_find_not_ready(&self->arena, index));
+        return SIDEKEY_OK;
+    }
+    const sk_index_step *expected = NULL;
+    for (size_t i = 0; i < plan->step_count; i++)
+        if (plan->steps[i].index == number) expected = &plan->steps[i];
+
+    size_t found_before = self->result.finding_count;
+    bool seen = false;
+    SK_TRY(add_stored(&seen, self, view, index, row->key, expected, err));
+    if (expected && !seen)
+        add_finding(self, sk_find_entry(&self->arena, view->table, index, expected->key,
+                                        &expected->cells, NULL));
+    if (self->result.finding_count == found_before)
+        add_finding(self, sk_find_excluded(&self->arena, view->table, index, row));
+    return SIDEKEY_OK;
+}
+
+static sk_status diagnose(diagnosis *self, const sk_view *view, sk_planner *plan, const sk_row *row,
+                          sk_error *err)
+{
+    SK_TRY(
+        sk_plan(plan, row->key, (sk_row_state){0}, (sk_row_state){row->exists, row->cells}, err));
+    self->result.exists = row->exists;
+    self->result.clean = true;
+    if (row->exists) add_columns(self, plan, row);
+    for (size_t i = 0; i < view->table->index_count; i++)
+        SK_TRY(add_index(self, view, i, plan, row, err));
+    self->result.findings = (const sidekey_finding *)self->findings.data;
+    return self->arena.failed || self->findings.failed ? sk_no_memory(err) : SIDEKEY_OK;
+}
+
+sidekey_status sidekey_why(sidekey_diagnosis **out, sidekey_db *db, const char *table,
+                           const char *key, sidekey_error *err)
+{
+    *out = NULL;
+    sk_view view;
+    SK_TRY(sk_view_open(&view, db, SK_READ, table, err));
+    diagnosis *self = calloc(1, sizeof *self);
+    sk_buf key_bytes = {0};
+    sk_reader *reader = NULL;
+    sk_planner plan;
+    sk_row row;
+    sk_status status = sk_planner_init(&plan, view.table, NULL, true, err);
+    if (!status && !self) status = sk_no_memory(err);
+    if (!status) status = sk_row_parse_key(&key_bytes, view.table, key, err);
+    sk_slice row_key = sk_buf_slice(&key_bytes);
+    if (!status)
+        status = sk_get_one(&row, &reader, view.session, &view.table->stored, &row_key, err);
+    if (!status) status = diagnose(self, &view, &plan, &row, err);
+
+    sk_reader_close(reader);
+    sk_planner_free(&plan);
+    sk_buf_free(&key_bytes);
+    sk_view_close(&view);
+    if (status)
+        sidekey_diagnosis_free((sidekey_diagnosis *)self);
+    else
+        *out = &self->result;
+    return status;
+}
+
+void sidekey_diagnosis_free(sidekey_diagnosis *result)
+{
+    diagnosis *self = (diagnosis *)result;
+    if (!self) return;
+    sk_buf_free(&self->findings);
+    sk_arena_free(&self->arena);
+    free(self);
+}
