@@ -9,7 +9,7 @@ enum { POOLED = 0 };
 enum { POOLED = 1 };
 #endif
 
-enum { FIRST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20 };
+enum { FIRST_CHUNK = 16 << 10, LARGEST_CHUNK = 1 << 20 };
 
 struct sk_chunk {
     struct sk_chunk *older;

@@ -72,7 +72,7 @@ sk_status sk_writeset_add_plan(sk_writeset *set, const sk_planner *planner, sk_e
 
 /* ---- Applying -------------------------------------------------------------------------------- */
 
-typedef enum stage { ANNOUNCE, ROWS, SETTLE } stage;
+typedef enum write_stage { ANNOUNCE, ROWS, SETTLE } write_stage;
 
 typedef struct applier {
     sk_writeset *set;
@@ -119,7 +119,7 @@ static sk_status make_pending(applier *self, sk_mutation *mutations, size_t coun
 }
 
 static sk_status write_entries(applier *self, sk_mutation *mutations, const sk_record *records,
-                               size_t count, stage stage, sk_error *err)
+                               size_t count, write_stage stage, sk_error *err)
 {
     const sk_view *view = self->set->view;
     sk_write writes[SK_MAX_INDEXES];
@@ -144,7 +144,7 @@ static sk_status commit(applier *self, sk_error *err)
     return SIDEKEY_OK;
 }
 
-static sk_status apply_stage(applier *self, stage stage, sk_error *err)
+static sk_status apply_stage(applier *self, write_stage stage, sk_error *err)
 {
     const sk_view *view = self->set->view;
     sk_sorter *sorter = stage == ROWS ? self->set->rows : self->set->entries;
@@ -180,7 +180,7 @@ static sk_status apply(applier *self, bool atomic, sk_error *err)
     self->written = (sidekey_outcome){0};
     self->done = 0;
     self->total = sk_sorter_count(set->rows) + sk_sorter_count(set->entries) * (atomic ? 1 : 2);
-    for (stage stage = atomic ? ROWS : ANNOUNCE; stage <= SETTLE && !self->too_large; stage++)
+    for (write_stage stage = atomic ? ROWS : ANNOUNCE; stage <= SETTLE && !self->too_large; stage++)
         SK_TRY(apply_stage(self, stage, err));
     if (!self->too_large) return commit(self, err);
     set->view->session->ops->transactions->rollback(set->view->session);

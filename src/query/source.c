@@ -1,0 +1,246 @@
+#include "query/source.h"
+
+#include "io/clock.h"
+#include "query/strands.h"
+
+enum {
+    FIRST_BATCH = 256,
+    LARGEST_BATCH = 1024,
+    PROBE_RATIO = 16, /* entries of a second index that are worth reading to spare one lookup */
+};
+
+typedef struct sk_candidate {
+    sk_slice key;
+    sk_entry entry;
+    bool fetched;
+} candidate;
+
+static uint64_t now(const sk_source *source)
+{
+    return source->request->timed ? sk_clock_ns() : 0;
+}
+
+/* ---- Setting up ------------------------------------------------------------------------------ */
+
+static void prepare_for_entries(sk_source *source)
+{
+    const sk_request *request = source->request;
+    const sk_table *table = request->table;
+    sk_columns used = source->path->covered ? request->wanted : (sk_columns){0}, in_key = {0};
+    source->tests = sk_arena_alloc(request->arena, request->where_count * sizeof *source->tests);
+    for (size_t i = 0; source->tests && i < request->where_count; i++) {
+        const sk_restriction *restriction = &request->where[i];
+        if (sk_path_ensures(source->path, restriction) ||
+            !sk_columns_has(&source->path->index->known, restriction->column))
+            continue;
+        source->tests[source->test_count++] = *restriction;
+        sk_columns_add(&used, restriction->column);
+    }
+    for (size_t i = 0; i < table->column_count; i++)
+        if (sk_column_is_in_key(&table->columns[i]) && sk_columns_has(&used, i))
+            sk_columns_add(&in_key, i);
+    source->from_key = sk_decoder_make(request->arena, table, &in_key, NULL);
+}
+
+sk_status sk_source_open(sk_source *source, const sk_position *after, sk_error *err)
+{
+    const sk_request *request = source->request;
+    const sk_index *index = source->path->index;
+    sk_arena *arena = request->arena;
+    sk_columns tested = index ? index->inputs : (sk_columns){0}, done = {0};
+    for (size_t i = 0; i < request->where_count; i++)
+        sk_columns_add(&tested, request->where[i].column);
+    source->tested = sk_decoder_make(arena, request->table, &tested, &done);
+    source->rest = sk_decoder_make(arena, request->table, &request->wanted, &done);
+    source->row = sk_arena_new(arena, sk_value, request->table->column_count);
+    source->next = source->usable = source->count = source->capacity = source->test_count = 0;
+    if (index) prepare_for_entries(source);
+    if (arena->failed) return sk_no_memory(err);
+
+    sk_strands strands;
+    SK_TRY(sk_strands_make(&strands, source->path, request, after, err));
+    source->first_batch = strands.expected ? SK_MIN(strands.expected, LARGEST_BATCH) : FIRST_BATCH;
+    return sk_merge_open(&source->merge, arena, source->session, &strands, err);
+}
+
+static void end_lookups(sk_source *source)
+{
+    sk_reader_close(source->fetched.reader);
+    source->fetched.reader = NULL;
+}
+
+void sk_source_close(sk_source *source)
+{
+    end_lookups(source);
+    sk_merge_close(&source->merge);
+    sk_arena_free(&source->scratch);
+    sk_buf_free(&source->entry_key);
+}
+
+/* ---- Judging one row or entry ---------------------------------------------------------------- */
+
+static void decode(sk_source *source, const sk_decoder *decoder, sk_slice cells)
+{
+    if (decoder->count)
+        source->stats->bad_values +=
+            sk_row_decode(source->row, NULL, decoder, source->key, cells, &source->scratch);
+}
+
+static sk_status damaged(const sk_source *source, sk_error *err)
+{
+    return sk_fail(err, SIDEKEY_CORRUPT, "index %s has a malformed entry: run verify --repair",
+                   source->path->index->name);
+}
+
+static sk_status accept_entry(bool *accepted, sk_source *source, const sk_entry *entry,
+                              sk_error *err)
+{
+    sk_arena_reset(&source->scratch);
+    source->key = entry->row_key;
+    if (!sk_entry_decode(source->row, entry, source->request->table, source->path->index,
+                         &source->scratch))
+        return damaged(source, err);
+    decode(source, &source->from_key, (sk_slice){0});
+    if (source->scratch.failed) return sk_no_memory(err);
+    *accepted = sk_restrictions_hold(source->tests, source->test_count, source->row);
+    return SIDEKEY_OK;
+}
+
+static bool yields_entry(sk_source *source, sk_slice entry_key)
+{
+    const sk_index *index = source->path->index;
+    if (!sk_entry_exists(index, source->row)) return false;
+    sk_buf_clear(&source->entry_key);
+    sk_entry_add_key(&source->entry_key, source->request->table, index, source->row, source->key);
+    return sk_slice_equal(sk_buf_slice(&source->entry_key), entry_key);
+}
+
+/* `named_by` is the entry that led to the row, or NULL. */
+static sk_status accept_row(bool *accepted, sk_source *source, const sk_row *row,
+                            const candidate *named_by, sk_error *err)
+{
+    const sk_request *request = source->request;
+    *accepted = false;
+    if (!row->exists) return SIDEKEY_OK;
+    source->stats->rows_fetched++;
+    sk_arena_reset(&source->scratch);
+    source->key = row->key;
+    decode(source, &source->tested, row->cells);
+    *accepted = sk_restrictions_hold(request->where, request->where_count, source->row) &&
+                (!named_by || yields_entry(source, named_by->key));
+    if (*accepted) decode(source, &source->rest, row->cells);
+    return source->scratch.failed || source->entry_key.failed ? sk_no_memory(err) : SIDEKEY_OK;
+}
+
+/* ---- Batches --------------------------------------------------------------------------------- */
+
+/* The first batch is what the caller expects to need. If that was not enough, they grow. */
+static sk_status grow_batch(sk_source *source, sk_error *err)
+{
+    if (source->count < source->capacity || source->capacity == LARGEST_BATCH) return SIDEKEY_OK;
+    sk_arena *arena = source->request->arena;
+    size_t capacity =
+        source->capacity ? SK_MIN(2 * source->capacity, LARGEST_BATCH) : source->first_batch;
+    source->capacity = capacity;
+    source->batch = sk_arena_alloc(arena, capacity * sizeof *source->batch);
+    if (source->path->index) {
+        source->candidates = sk_arena_alloc(arena, capacity * sizeof *source->candidates);
+        source->keys = sk_arena_alloc(arena, capacity * sizeof *source->keys);
+    }
+    return arena->failed ? sk_no_memory(err) : SIDEKEY_OK;
+}
+
+static sk_status advance_probe(sk_source *source, sk_error *err)
+{
+    uint64_t before = source->probe->entries;
+    SK_TRY(sk_probe_advance(source->probe, PROBE_RATIO * source->count, err));
+    source->stats->entries_read += source->probe->entries - before;
+    return SIDEKEY_OK;
+}
+
+/* Keeps the batch's entries that may still match, and starts to fetch the rows that they need. */
+static sk_status sift_entries(sk_source *source, sk_error *err)
+{
+    const sk_path *path = source->path;
+    const sk_table *table = source->request->table;
+    sk_get get = {.table = &table->stored, .keys = source->keys};
+    candidate *kept = source->candidates;
+    for (const sk_row *stored = source->batch; stored < source->batch + source->count; stored++) {
+        if (!sk_entry_parse(&kept->entry, table, path->index, stored->key, stored->cells))
+            return damaged(source, err);
+        bool trusted = sk_entry_is_trusted(&kept->entry), wanted = true;
+        kept->key = stored->key;
+        kept->fetched = !(trusted && path->covered);
+        if (kept->fetched) {
+            wanted = !sk_probe_rules_out(source->probe, kept->entry.row_key);
+            if (wanted && trusted && source->test_count)
+                SK_TRY(accept_entry(&wanted, source, &kept->entry, err));
+            if (wanted) source->keys[get.key_count++] = kept->entry.row_key;
+        }
+        kept += wanted;
+    }
+    source->usable = (size_t)(kept - source->candidates);
+    if (!get.key_count) return SIDEKEY_OK;
+
+    uint64_t start = now(source);
+    sk_reader *reader;
+    SK_TRY(source->session->ops->get(&reader, source->session, &get, err));
+    sk_stream_init(&source->fetched, reader);
+    source->stats->lookup_ns += now(source) - start;
+    return SIDEKEY_OK;
+}
+
+static sk_status read_batch(sk_source *source, sk_error *err)
+{
+    const atomic_bool *cancelled = source->request->cancelled;
+    if (cancelled && *cancelled) return sk_fail(err, SIDEKEY_CANCELLED, "interrupted");
+    end_lookups(source);
+    SK_TRY(grow_batch(source, err));
+    source->next = source->usable = 0;
+
+    uint64_t start = now(source);
+    SK_TRY(sk_merge_read(source->batch, &source->count, source->capacity, &source->merge, err));
+    SK_TRY(advance_probe(source, err));
+    source->stats->scan_ns += now(source) - start;
+    if (!source->path->index) {
+        source->usable = source->count;
+        return SIDEKEY_OK;
+    }
+    source->stats->entries_read += source->count;
+    return sift_entries(source, err);
+}
+
+static sk_slice run_of(const sk_source *source, const sk_entry *entry)
+{
+    const sk_path *path = source->path;
+    if (path->sort == SK_SORT_RUNS)
+        return sk_entry_span(entry, source->request->table, path->index, path->order_start,
+                             path->order_end);
+    return entry->cut && source->request->order.count ? entry->values : (sk_slice){0};
+}
+
+static sk_status accept_candidate(bool *accepted, sk_source *source, const candidate *next,
+                                  sk_error *err)
+{
+    source->run = run_of(source, &next->entry);
+    if (!next->fetched) return accept_entry(accepted, source, &next->entry, err);
+    const sk_row *row;
+    uint64_t start = now(source);
+    SK_TRY(sk_stream_answer(&row, &source->fetched, err));
+    source->stats->lookup_ns += now(source) - start;
+    return accept_row(accepted, source, row, next, err);
+}
+
+sk_status sk_source_next(bool *found, sk_source *source, sk_error *err)
+{
+    for (*found = false; !*found;) {
+        while (source->next == source->usable) {
+            SK_TRY(read_batch(source, err));
+            if (!source->count) return SIDEKEY_OK;
+        }
+        size_t at = source->next++;
+        SK_TRY(source->path->index ? accept_candidate(found, source, &source->candidates[at], err)
+                                   : accept_row(found, source, &source->batch[at], NULL, err));
+    }
+    return SIDEKEY_OK;
+}
