@@ -32,7 +32,7 @@ sk_status sk_codec_set_pattern(sk_codec *codec, sk_arena *arena, const char *pat
 sk_status sk_codec_check(const sk_codec *codec, sk_error *err);
 
 /* Reads a canonical value, which may borrow `bytes`. Returns false, with *value NULL, for bytes
- * that spell no value of the type. */
+ * that spell no value of the type. Under `phoenix`, no bytes at all are a NULL and not a fault. */
 bool sk_codec_decode(sk_value *value, const sk_codec *codec, sk_slice bytes);
 
 /* Adds a canonical value that is not NULL. Fails with SIDEKEY_INVALID if it would not read back

@@ -55,7 +55,7 @@ size_t sk_decimal_format(char buffer[SIDEKEY_FORMAT_SIZE], sk_decimal number);
 /* The nearest double. */
 double sk_decimal_to_double(sk_decimal number);
 
-/* The 15 significant digits of a double, without trailing zeros: 0.1 + 0.2 gives 0.3. */
+/* A double as sk_real_significant() reads it, without trailing zeros: 0.1 + 0.2 gives 0.3. */
 bool sk_decimal_from_double(sk_decimal *out, double number);
 
 /* -1, 0 or 1, whatever the scales. */

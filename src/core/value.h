@@ -46,10 +46,14 @@ static inline bool sk_is_null(const sk_value *value)
 
 /* Makes `in` canonical for `type`, or fails with SIDEKEY_INVALID and a message that shows the
  * value, if that would lose anything; only REAL and DOUBLE round. NULL stays NULL. Text is parsed;
- * an integer is epoch milliseconds to a TIMESTAMP; a double counts as its 15 significant digits to
- * a DECIMAL; any value is its printed form to TEXT or BLOB. *out may borrow `in` or `buffer`. */
+ * an integer is epoch milliseconds to a TIMESTAMP; a double below 1e13 counts as its 15 significant
+ * digits to a DECIMAL; any value is its printed form to TEXT or BLOB. *out may borrow `in` or
+ * `buffer`. */
 sk_status sk_value_convert(sk_value *out, char buffer[SIDEKEY_FORMAT_SIZE], const sk_value *in,
                            sk_type type, sk_error *err);
+
+/* sk_value_convert() from text, for a caller that needs no message. */
+bool sk_value_parse(sk_value *out, sk_slice text, sk_type type);
 
 /* Where a constant lies among the canonical values of a type. */
 typedef enum sk_place {
@@ -70,6 +74,11 @@ int sk_value_compare(const sk_value *a, const sk_value *b);
 
 /* Adds the value as a message should show it: NULL, 12.50, 'text'. Long values are cut short. */
 void sk_value_show(sk_buf *out, const sk_value *value);
+
+enum { SK_SHOWN_SIZE = 96 };
+
+/* The same without allocating. Returns `shown`. */
+const char *sk_value_shown(char shown[SK_SHOWN_SIZE], const sk_value *value);
 
 /* Adds bytes as the HBase shell shows them, but leaves printable UTF-8 as it is: \xHH stands for
  * any other byte, and for a backslash. sk_unescape() is the inverse. */
