@@ -245,6 +245,11 @@ sk_status sk_choose_paths(sk_path *best, sk_path *second, const sk_request *requ
     const sk_table *table = request->table;
     sk_path path;
     second->index = NULL;
+    for (size_t i = 0; i < request->where_count; i++)
+        if (!request->where[i].ranges.count) {
+            *best = (sk_path){.covered = true}; /* the table, in no ranges at all */
+            return SIDEKEY_OK;
+        }
     SK_TRY(consider_table(best, request, err));
     for (size_t i = 0; i < table->index_count; i++)
         if (consider_index(&path, &table->indexes[i], request) && path.score > best->score)

@@ -33,10 +33,12 @@ static sk_status narrow_to_position(sk_query *query, sk_error *err)
     sk_ranges *ranges = sk_arena_new(request->arena, sk_ranges, 1);
     if (!rest || !ranges) return sk_no_memory(err);
     sk_value value = query->after.row[lead.column];
-    if (lead.descending)
-        rest->high = (sk_edge){value, SK_EDGE_ABOVE};
-    else
-        *rest = (sk_interval){{value, SK_EDGE_BELOW}, {.side = SK_EDGE_TOP}};
+    /* NULL comes last in descending order, but a primary key is read only where it has values. */
+    sk_edge lowest = {.side = lead.column == request->table->key_column && !sk_is_null(&value)
+                                  ? SK_EDGE_ABOVE
+                                  : SK_EDGE_BELOW};
+    *rest = lead.descending ? (sk_interval){lowest, {value, SK_EDGE_ABOVE}}
+                            : (sk_interval){{value, SK_EDGE_BELOW}, {.side = SK_EDGE_TOP}};
     *ranges = (sk_ranges){rest, 1};
     const sk_ranges *allowed = request->allowed[lead.column];
     if (allowed) SK_TRY(sk_ranges_intersect(ranges, request->arena, *allowed, *ranges, err));
@@ -197,6 +199,13 @@ sk_status sk_query_token(const char **token, sk_query *query, sk_error *err)
     if (!query->request.after)
         return sk_fail(err, SIDEKEY_INVALID, "to get positions, set the query's `after` to \"\"");
     if (!query->row) return sk_fail(err, SIDEKEY_INVALID, "the cursor is not on a row");
+    const sk_request *request = &query->request;
+    size_t lead = request->order.columns[sk_request_next_order(request, 0)].column;
+    if (lead == request->table->key_column && sk_is_null(&query->row[lead]))
+        return sk_fail(err, SIDEKEY_INVALID,
+                       "a page cannot end on a row whose key is no valid %s: leave such rows out "
+                       "with IS NOT NULL, or page in another order",
+                       request->table->columns[lead].name);
     SK_TRY(locate(query, query->row, query->key, err));
     sk_buf_clear(&query->text);
     sk_token_add(&query->text, &query->request, query->token_seed, sk_buf_slice(&query->position));

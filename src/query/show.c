@@ -7,11 +7,11 @@ static void show_condition(sk_buf *out, const char *name, const sk_ranges *range
     if (only)
         sk_buf_printf(out, sk_is_null(only) ? "%s IS NULL" : "%s = ?", name);
     else if (sk_ranges_are_points(*ranges))
-        sk_buf_printf(out, "%s IN %zu values", name, ranges->count);
+        sk_buf_printf(out, "%s IN (...)", name);
     else if (ranges->count == 1)
         sk_buf_printf(out, "%s in a range", name);
     else
-        sk_buf_printf(out, "%s in %zu ranges", name, ranges->count);
+        sk_buf_printf(out, "%s in ranges", name);
 }
 
 static void show_bound(sk_buf *out, const sk_path *path, const sk_request *request)

@@ -1,0 +1,145 @@
+/* SQLite's cursors. Each xFilter is one query; the inner table of a join gets many. */
+#include <stdlib.h>
+
+#include "sql/sql.h"
+
+typedef struct scan {
+    sqlite3_vtab_cursor base;
+    sidekey_stmt *stmt;
+    const sk_table *table; /* as the statement's session sees it */
+    bool started, has_after;
+    size_t site;
+    sk_arena arena;
+    sk_query query; /* last, as it need not be cleared */
+} scan;
+
+static sk_status find_table(scan *self, const sk_table *shown, sk_error *err)
+{
+    sidekey_stmt *stmt = self->stmt;
+    sidekey_db *db = stmt->sql->db;
+    if (!stmt->session) SK_TRY(sk_session_begin(&stmt->session, db->store, SK_READ, err));
+    SK_TRY(sk_catalog_find(&self->table, db->catalog, stmt->session, shown->name, err));
+    return sk_check_same_table(shown, self->table, err);
+}
+
+int sk_scan_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor)
+{
+    const sk_shown *shown = ((sk_vtab *)vtab)->shown;
+    scan *self = malloc(sizeof *self);
+    if (!self) return SQLITE_NOMEM;
+    memset(self, 0, offsetof(scan, query));
+    self->stmt = shown->sql->current;
+    sk_status status = find_table(self, shown->table, &shown->sql->failure);
+    if (status)
+        sk_scan_close(&self->base);
+    else
+        *cursor = &self->base;
+    return sk_sql_code(status);
+}
+
+static void end_query(scan *self)
+{
+    if (!self->started) return;
+    if (self->stmt->explain) sk_explain_count(self->stmt, self->site, &self->query.stats);
+    sk_query_close(&self->query);
+    self->started = false;
+}
+
+int sk_scan_close(sqlite3_vtab_cursor *cursor)
+{
+    scan *self = (scan *)cursor;
+    end_query(self);
+    sk_arena_free(&self->arena);
+    sk_table_release(self->table);
+    free(self);
+    return SQLITE_OK;
+}
+
+static sk_status start_query(scan *self, const char *pushdown, sqlite3_value **arguments,
+                             sk_error *err)
+{
+    sidekey_stmt *stmt = self->stmt;
+    sk_query *query = &self->query;
+    sk_request *request = &query->request;
+    self->started = true;
+    SK_TRY(sk_query_init(query, &self->arena, self->table, err));
+    SK_TRY(sk_pushdown_apply(request, pushdown, arguments, err));
+    request->timed = stmt->explain == SK_EXPLAIN_ANALYZE;
+    request->cancelled = &stmt->sql->cancelled;
+    SK_TRY(sk_query_start(query, stmt->session, err));
+    if (stmt->explain)
+        SK_TRY(sk_explain_set_plan(stmt, self->site, &query->path, &query->second, request, err));
+    /* A plain EXPLAIN plans with the real values, but reads no row. */
+    return stmt->explain == SK_EXPLAIN ? SIDEKEY_OK : sk_query_next(query, err);
+}
+
+int sk_scan_filter(sqlite3_vtab_cursor *cursor, int site, const char *pushdown, int count,
+                   sqlite3_value **arguments)
+{
+    (void)count;
+    scan *self = (scan *)cursor;
+    end_query(self);
+    sk_arena_reset(&self->arena);
+    self->site = (size_t)site;
+    self->has_after = sk_pushdown_has_after(pushdown);
+    return sk_sql_code(start_query(self, pushdown, arguments, &self->stmt->sql->failure));
+}
+
+int sk_scan_next(sqlite3_vtab_cursor *cursor)
+{
+    scan *self = (scan *)cursor;
+    return sk_sql_code(sk_query_next(&self->query, &self->stmt->sql->failure));
+}
+
+int sk_scan_eof(sqlite3_vtab_cursor *cursor)
+{
+    return !((scan *)cursor)->query.row;
+}
+
+static void give_value(sqlite3_context *context, const sk_value *value)
+{
+    char buffer[SIDEKEY_FORMAT_SIZE];
+    sk_slice bytes;
+    switch (value->kind) {
+    case SIDEKEY_NULL: break;
+    case SIDEKEY_BOOLEAN:
+    case SIDEKEY_INTEGER: sqlite3_result_int64(context, value->as.integer); break;
+    case SIDEKEY_DOUBLE: sqlite3_result_double(context, value->as.real); break;
+    default:
+        bytes = sidekey_format(buffer, value);
+        const char *data = bytes.size ? (const char *)bytes.data : "";
+        if (value->kind == SIDEKEY_BLOB)
+            sqlite3_result_blob(context, data, (int)bytes.size, SQLITE_TRANSIENT);
+        else
+            sqlite3_result_text(context, data, (int)bytes.size, SQLITE_TRANSIENT);
+    }
+}
+
+static sk_status give_hidden(scan *self, sqlite3_context *context, int column, sk_error *err)
+{
+    sk_query *query = &self->query;
+    const char *text = query->request.after;
+    if (column == SK_SQL_KEY) {
+        give_value(context, &(sk_value){SIDEKEY_BLOB, .as.bytes = query->key});
+        return SIDEKEY_OK;
+    }
+    if (!text || sqlite3_vtab_nochange(context)) return SIDEKEY_OK; /* an UPDATE asks for all */
+    if (column == SK_SQL_CURSOR)
+        SK_TRY(sk_query_token(&text, query, err));
+    else if (!self->has_after)
+        return sk_fail(err, SIDEKEY_INVALID, "_after works only as WHERE ... AND _after = value");
+    sqlite3_result_text(context, text, -1, SQLITE_TRANSIENT);
+    return SIDEKEY_OK;
+}
+
+int sk_scan_column(sqlite3_vtab_cursor *cursor, sqlite3_context *context, int column)
+{
+    scan *self = (scan *)cursor;
+    if (column < SK_SQL_HIDDEN)
+        return sk_sql_code(give_hidden(self, context, column, &self->stmt->sql->failure));
+    size_t number = (size_t)column - SK_SQL_HIDDEN;
+    /* An UPDATE needs none of the columns that it leaves alone, but for the fields of a new key. */
+    if (!sqlite3_vtab_nochange(context) || sk_column_is_in_key(&self->table->columns[number]))
+        give_value(context, &self->query.row[number]);
+    return SQLITE_OK;
+}

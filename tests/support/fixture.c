@@ -1,0 +1,110 @@
+#include "support/fixture.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void note(void *context, const char *message)
+{
+    sk_buf_printf(&((fixture *)context)->notices, "%s\n", message);
+}
+
+int fixture_setup(void **state)
+{
+    fixture *f = *state = calloc(1, sizeof *f);
+    assert_non_null(f);
+    const char *temporary = getenv("TMPDIR");
+    snprintf(f->store, sizeof f->store, "%s/sidekey-test-XXXXXX", temporary ? temporary : "/tmp");
+    assert_non_null(mkdtemp(f->store));
+    sidekey_options options = {.size = sizeof options, .notice = note, .context = f};
+    must(f, sidekey_open(&f->db, f->store, &options, &f->err));
+    must(f, sidekey_sql_open(&f->sql, f->db, &f->err));
+    return 0;
+}
+
+static int remove_file(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    return remove(path);
+}
+
+int fixture_teardown(void **state)
+{
+    fixture *f = *state;
+    sidekey_sql_close(f->sql);
+    sidekey_close(f->db);
+    int result = nftw(f->store, remove_file, 8, FTW_DEPTH | FTW_PHYS);
+    sk_buf_free(&f->text);
+    sk_buf_free(&f->notices);
+    free(f);
+    return result;
+}
+
+static void add_value(sk_buf *out, const sidekey_value *value)
+{
+    char buffer[SIDEKEY_FORMAT_SIZE];
+    if (value->kind != SIDEKEY_BLOB) {
+        sk_buf_add(out, value->kind ? sidekey_format(buffer, value) : sk_slice_str("NULL"));
+        return;
+    }
+    sk_buf_add_str(out, "x'");
+    for (size_t i = 0; i < value->as.bytes.size; i++)
+        sk_buf_printf(out, "%02x", value->as.bytes.data[i]);
+    sk_buf_add_byte(out, '\'');
+}
+
+sidekey_status try_sql(fixture *f, const char *statements)
+{
+    sidekey_status status = SIDEKEY_OK;
+    size_t rows = 0;
+    sk_buf_clear(&f->text);
+    while (!status && *statements) {
+        sidekey_stmt *stmt;
+        status = sidekey_prepare(&stmt, &statements, f->sql, statements, &f->err);
+        if (!stmt) break;
+        const sidekey_result_column *columns;
+        size_t count = sidekey_columns(&columns, stmt);
+        const sidekey_value *row;
+        while (!(status = sidekey_step(&row, stmt, &f->err)) && row) {
+            if (rows++) sk_buf_add_byte(&f->text, '\n');
+            for (size_t i = 0; i < count; i++) {
+                if (i) sk_buf_add_byte(&f->text, '|');
+                add_value(&f->text, &row[i]);
+            }
+        }
+        sidekey_stmt_close(stmt);
+    }
+    return status;
+}
+
+const char *run_sql(fixture *f, const char *format, ...)
+{
+    char *statements;
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vasprintf(&statements, format, arguments);
+    va_end(arguments);
+    assert_true(size >= 0);
+    sidekey_status status = try_sql(f, statements);
+    if (status) print_error("%.2000s\n", statements);
+    free(statements);
+    must(f, status);
+    return sk_buf_str(&f->text);
+}
+
+void assert_contains_at(const char *text, const char *part, const char *file, int line)
+{
+    if (strstr(text, part)) return;
+    print_error("\"%s\" is not in: %s\n", part, text);
+    _fail(file, line);
+}
+
+sidekey_report verify_clean(fixture *f, const char *table)
+{
+    sidekey_report report;
+    must(f, sidekey_verify(&report, f->db, table, NULL, &f->err));
+    assert_int_equal(report.missing, 0);
+    assert_int_equal(report.orphans, 0);
+    assert_int_equal(report.stale, 0);
+    return report;
+}
