@@ -1,5 +1,6 @@
-/* Parses Sidekey's own statements: CREATE and DROP of tables and indexes. docs/sql.md has the
- * grammar. The catalog stores these statements as text, so whatever parses must go on parsing.
+/* Parses Sidekey's own statements: CREATE and DROP of tables and indexes. docs/tables.md has
+ * the grammar of tables. The catalog stores these statements as text, so whatever parses must go on
+ * parsing.
  *
  * Parsing has two steps, because an index means nothing without its table: sk_ddl_parse() reads
  * as far as the names, and the sk_ddl_define functions read the rest. */

@@ -12,6 +12,11 @@ typedef struct sk_key_range {
     sk_slice start, end;
 } sk_key_range;
 
+enum { SK_MAX_KEY_STEPS = 16 }; /* of one field */
+
+/* The bytes that a field's slices leave it, or 0 if that depends on the key. */
+size_t sk_rowkey_field_width(const sk_column *column);
+
 /* Reads the primary key or a field. A field that the key is too short for is NULL. Returns false,
  * with *value NULL, if the bytes are there but do not decode. The value may borrow the key or the
  * arena; the caller checks arena->failed. */
@@ -20,7 +25,8 @@ bool sk_rowkey_decode(sk_value *value, const sk_column *column, sk_slice key, sk
 /* Adds the key of a row, given as one canonical value per column: the primary key's encoding or,
  * if that is NULL, what the fields make up. Fails with a message that starts "column NAME: " if
  * the fields leave part of the key open, if a field that is not NULL would not read back from the
- * key, or if the key is empty or longer than SK_MAX_ROW_KEY. Uses `arena` for scratch. */
+ * key, if they make up a key that the primary key cannot read, or if the key is empty or longer
+ * than SK_MAX_ROW_KEY. Uses `arena` for scratch. */
 sk_status sk_rowkey_encode(sk_buf *key, const sk_table *table, const sk_value *row, sk_arena *arena,
                            sk_error *err);
 
