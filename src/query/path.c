@@ -26,7 +26,7 @@ static void score_condition(sk_path *path, const sk_ranges *ranges, bool as_poin
 {
     if (as_points) {
         path->score += EQUALITY;
-        path->share *= SK_MIN(1, 0.01 * (double)ranges->count);
+        path->share *= SK_MIN(1, 1e-4 * (double)ranges->count);
         return;
     }
     bool closed = !ranges->count || (!sk_is_null(&ranges->intervals[0].low.value) &&

@@ -4,6 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+void give_up(const fixture *f, const char *call, const char *file, int line)
+{
+    print_error("%s: %s\n", call, f->err.message);
+    _fail(file, line);
+    abort(); /* not reached, but cmocka does not declare that */
+}
+
 static void note(void *context, const char *message)
 {
     sk_buf_printf(&((fixture *)context)->notices, "%s\n", message);

@@ -26,10 +26,8 @@ int fixture_teardown(void **state);
 #define FIXTURE_TEST(name) cmocka_unit_test_setup_teardown(name, fixture_setup, fixture_teardown)
 
 /* Fails the test, with the message in f->err, unless the call succeeds. */
-#define must(f, call)                                                                              \
-    do {                                                                                           \
-        if (call) fail_msg("%s: %s", #call, (f)->err.message);                                     \
-    } while (0)
+#define must(f, call) ((call) ? give_up(f, #call, __FILE__, __LINE__) : (void)0)
+_Noreturn void give_up(const fixture *f, const char *call, const char *file, int line);
 
 /* Runs statements, and leaves their rows in f->text: values joined by "|", rows by "\n", NULL as
  * NULL and blobs as x'00ff'. On failure the error is in f->err. */

@@ -1,0 +1,56 @@
+# A thin front for CMake. Everything that is built or fetched goes under build/.
+#
+#   make           build/sidekey and build/libsidekey.so
+#   make deps      install the Debian packages that are missing
+#   make demo      a million orders, queried without and with indexes
+#   make test      format, lint, and every test, plain and under ASan and UBSan
+#   make format    reformat the code
+#   make bench     the embedded store beside SQLite; pass options as BENCH='--help'
+
+JOBS ?= $(shell nproc)
+TOOLS := build/tools/bin
+
+# $(call cmake,FOLDER,OPTIONS,TARGET)
+define cmake
+@test -e $1/build.ninja || cmake -S . -B $1 -G Ninja $2
+@cmake --build $1 -j $(JOBS) $(if $3,--target $3)
+endef
+
+.PHONY: all deps demo test lint format bench develop sanitize clean
+.NOTPARALLEL:
+
+all:
+	$(call cmake,build)
+
+deps:
+	@scripts/deps
+
+demo: deps all
+	@scripts/demo build/sidekey
+
+test: deps all develop sanitize lint
+	@scripts/test
+
+lint: develop $(TOOLS)/ruff
+	@scripts/lint
+
+format: $(TOOLS)/ruff
+	@scripts/lint --fix
+
+bench: deps
+	$(call cmake,build/develop,-DSIDEKEY_DEVELOP=ON,bench_embedded)
+	@build/develop/bench/bench_embedded $(BENCH)
+
+develop:
+	$(call cmake,build/develop,-DSIDEKEY_DEVELOP=ON)
+
+sanitize:
+	$(call cmake,build/sanitize,-DSIDEKEY_DEVELOP=ON -DSIDEKEY_SANITIZE=ON)
+
+$(TOOLS)/ruff: tests/requirements.txt
+	python3 -m venv build/tools
+	$(TOOLS)/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+clean:
+	rm -rf build
