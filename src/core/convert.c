@@ -97,10 +97,26 @@ static outcome place_decimal(sk_value *out, sk_place *place, const sk_value *in,
     return fit == SK_FIT_CUT ? BETWEEN : OUTSIDE;
 }
 
+/* Nearly every integer in text is a few bare digits, which need no numeral. */
+static inline bool read_bare_digits(int64_t *number, sk_slice text)
+{
+    if (text.size < 1 || text.size > 18) return false;
+    int64_t sum = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        if (!sk_ascii_is_digit(text.data[i])) return false;
+        sum = sum * 10 + (text.data[i] - '0');
+    }
+    *number = sum;
+    return true;
+}
+
 static inline outcome place_integer(sk_value *out, sk_place *place, const sk_value *in,
                                     sk_type type)
 {
+    int64_t bare;
     if (in->kind == SIDEKEY_INTEGER) return place_whole(out, place, in->as.integer, type);
+    if (in->kind == SIDEKEY_TEXT && read_bare_digits(&bare, in->as.bytes))
+        return place_whole(out, place, bare, type);
     if (in->kind == SIDEKEY_DOUBLE) {
         double number = SK_MIN(SK_MAX(in->as.real, -1e30), 1e30), whole = floor(number);
         if (whole != number) *place = SK_JUST_ABOVE;
