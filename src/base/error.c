@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,6 +11,7 @@ static void SK_PRINTF(3, 0)
     describe(sk_error *err, const char *cause, const char *format, va_list arguments)
 {
     char text[sizeof err->message];
+    assert(err);
     int size = vsnprintf(text, sizeof text, format, arguments);
     if (cause && size >= 0 && (size_t)size < sizeof text)
         snprintf(text + size, sizeof text - (size_t)size, ": %s", cause);

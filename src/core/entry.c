@@ -1,8 +1,6 @@
 #include "core/entry.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
+#include "base/hash.h"
 #include "core/cells.h"
 #include "core/keycode.h"
 
@@ -13,7 +11,7 @@ static sk_type type_of(const sk_table *table, size_t column)
 
 uint8_t sk_entry_bucket(const sk_index *index, sk_slice salted)
 {
-    return (uint8_t)(XXH64(salted.data, salted.size, 0) % index->buckets);
+    return (uint8_t)(sk_hash(salted, 0) % index->buckets);
 }
 
 void sk_entry_add_key(sk_buf *out, const sk_table *table, const sk_index *index,

@@ -1,8 +1,6 @@
 #include "query/position.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
+#include "base/hash.h"
 #include "core/keycode.h"
 #include "core/rowkey.h"
 
@@ -65,7 +63,7 @@ static uint64_t column_code(sk_key_column column)
 
 uint64_t sk_token_seed(const sk_request *request)
 {
-    uint64_t seed = XXH64(request->table->sql, strlen(request->table->sql), 0);
+    uint64_t seed = sk_hash(sk_slice_str(request->table->sql), 0);
     for (size_t i = 0; i < request->order.count; i++)
         seed = seed * 31 + column_code(request->order.columns[i]) + 1;
     return seed;
@@ -73,7 +71,7 @@ uint64_t sk_token_seed(const sk_request *request)
 
 static uint64_t check_of(sk_slice bytes, uint64_t seed)
 {
-    return (uint32_t)XXH64(bytes.data, bytes.size, seed);
+    return (uint32_t)sk_hash(bytes, seed);
 }
 
 /* Turns the bytes from `start` on into base64url. Working backwards, it needs no second buffer. */

@@ -2,9 +2,7 @@
 
 #include <stdlib.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
+#include "base/hash.h"
 #include "core/entry.h"
 #include "query/strands.h"
 
@@ -31,7 +29,7 @@ void sk_probe_close(sk_probe *probe)
 
 static uint64_t hash_of(sk_slice row_key)
 {
-    return XXH3_64bits(row_key.data, row_key.size) | UINT64_C(1) << 63;
+    return sk_hash(row_key, 0) | UINT64_C(1) << 63;
 }
 
 /* The slot that holds the hash, or the free one where it belongs. */

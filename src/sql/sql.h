@@ -142,9 +142,9 @@ int sk_scan_column(sqlite3_vtab_cursor *cursor, sqlite3_context *context, int co
 #define SK_SITE_LABEL "sidekey"
 
 void sk_explain_set_columns(sidekey_stmt *stmt);
-sk_status sk_explain_set_plan(sidekey_stmt *stmt, size_t site, const sk_path *best,
+sk_status sk_explain_set_plan(sidekey_stmt *stmt, size_t number, const sk_path *best,
                               const sk_path *second, const sk_request *request, sk_error *err);
-void sk_explain_count(sidekey_stmt *stmt, size_t site, const sidekey_stats *stats);
+void sk_explain_count(sidekey_stmt *stmt, size_t number, const sidekey_stats *stats);
 sk_status sk_explain_step(const sk_value **row, sidekey_stmt *stmt, sk_error *err);
 
 #endif

@@ -11,6 +11,6 @@ void tamper_cell(fixture *f, const char *table, const char *key, const char *col
 typedef enum tampering { REMOVE_ENTRY, MAKE_PENDING } tampering;
 
 /* Does that to every entry of the index that names the row, or to all if `key` is NULL. */
-void tamper_entries(fixture *f, const char *index, const char *key, tampering what);
+void tamper_entries(fixture *f, const char *name, const char *key, tampering what);
 
 #endif
