@@ -42,8 +42,10 @@ void close_store(fixture *f)
 
 void reopen(fixture *f, const sidekey_options *options)
 {
+    sk_store *store;
     close_store(f);
-    assert_ok(f, sk_embedded_open(&f->store, f->folder, options, &f->err));
+    assert_ok(f, sk_embedded_open(&store, f->folder, options, &f->err));
+    f->store = store;
 }
 
 sk_session *begin(fixture *f, sk_access access)
