@@ -16,8 +16,8 @@ set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g") # assertions stay on
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-                    -Wvla -Wformat=2 -Wno-format-truncation -Wno-unknown-warning-option
-                    -fno-semantic-interposition)
+                    -Wvla -Wformat=2 -Wno-format-truncation -Wno-missing-field-initializers
+                    -Wno-unknown-warning-option -fno-semantic-interposition)
 if(SIDEKEY_DEVELOP)
   add_compile_options(-Werror)
 endif()

@@ -152,10 +152,31 @@ typedef struct sidekey_options {
      * build could not decode. */
     void (*notice)(void *context, const char *message);
     void *context;
+
+    /* The rest matter only on HBase. */
+
+    /* How long one call to the cluster is retried, through moves and dead servers. Default: 60 s.
+     */
+    uint64_t timeout_ms;
+    /* A query that neither an index nor a key range serves fails with SIDEKEY_LIMIT once it has
+     * read this many rows. Default: 100,000. SIDEKEY_ANY_SCAN allows every scan. */
+    uint64_t scan_limit;
+    /* The most rows a second that a build or a verify reads. Default: no limit. */
+    uint64_t rows_per_second;
+    /* CREATE INDEX returns before the build, which is left to sidekey_build(). */
+    bool detach_builds;
 } sidekey_options;
 
-/* Opens `store`: the folder of an embedded store, which is created if need be. Any number of
- * processes may have it open. `options` may be NULL. */
+#define SIDEKEY_ANY_SCAN UINT64_MAX
+
+/* Opens `store`, which any number of processes may have open. `options` may be NULL.
+ *
+ *     FOLDER                               an embedded store, created if need be
+ *     hbase+zk://HOST:2181,.../hbase       HBase, found through ZooKeeper
+ *     hbase+rpc://HOST:16000,...           HBase, found through its masters or region servers
+ *     PATH/hbase-site.xml                  HBase, as that file says
+ *
+ * docs/hbase.md has the settings that may follow an HBase address. */
 SIDEKEY_API sidekey_status sidekey_open(sidekey_db **db, const char *store,
                                         const sidekey_options *options, sidekey_error *err);
 SIDEKEY_API void sidekey_close(sidekey_db *db);
@@ -205,7 +226,8 @@ typedef struct sidekey_query {
     /* For paging: "" asks for the first page, and a token from sidekey_position() for the rows
      * after that one. NULL if you need no tokens. */
     const char *after;
-    bool timed; /* measure the times in sidekey_stats */
+    bool timed;      /* measure the times in sidekey_stats */
+    bool allow_scan; /* lift the store's scan_limit for this query */
 } sidekey_query;
 
 typedef struct sidekey_cursor sidekey_cursor;
@@ -237,6 +259,7 @@ typedef struct sidekey_stats {
     uint64_t bad_values;   /* cells that did not decode as their type, and read as NULL */
     uint64_t scan_ns;      /* in the scan of the index, or of the table if no index serves */
     uint64_t lookup_ns;    /* in fetching the rows that index entries name */
+    uint64_t requests;     /* sent to HBase */
 } sidekey_stats;
 
 /* The work done so far; it lives as long as the cursor. */
@@ -364,10 +387,13 @@ typedef struct sidekey_column_info {
 typedef struct sidekey_index_info {
     const char *name;
     const char *sql;
-    const char *state; /* "ready", or "building": only a ready index answers queries */
+    /* Only a "ready" index answers queries. Others are "building", "dropping", or "outdated": its
+     * table was truncated, restored or the like, and it must be built again. */
+    const char *state;
     unsigned buckets;
-    int64_t entries; /* -1 if not measured */
-    int64_t bytes;   /* likewise */
+    int64_t entries;    /* -1 if not measured */
+    int64_t bytes;      /* likewise */
+    const char *detail; /* on HBase, how far a build has come or why it is outdated; else "" */
 } sidekey_index_info;
 
 typedef struct sidekey_table_info {
@@ -391,8 +417,21 @@ SIDEKEY_API sidekey_status sidekey_describe(sidekey_catalog **catalog, sidekey_d
                                             const char *table, bool measure, sidekey_error *err);
 SIDEKEY_API void sidekey_catalog_free(sidekey_catalog *catalog);
 
-/* Finishes an index whose build was stopped, or builds a ready one afresh. */
+/* Finishes an index whose build was stopped or never started, or builds any other afresh. On HBase
+ * it goes on from the last checkpoint, and takes over from any other process that is building. */
 SIDEKEY_API sidekey_status sidekey_build(sidekey_db *db, const char *index, sidekey_error *err);
+
+/* On HBase, makes whichever process is building the index stop at its next checkpoint, with
+ * SIDEKEY_CANCELLED. sidekey_build() resumes it. */
+SIDEKEY_API sidekey_status sidekey_cancel_build(sidekey_db *db, const char *index,
+                                                sidekey_error *err);
+
+/* Samples up to `rows` rows of an HBase table, 0 for the default, and proposes a CREATE TABLE that
+ * adopts it. SQL comments in it say what was seen, and where the bytes allow several readings.
+ * Release *statement with free(). */
+SIDEKEY_API sidekey_status sidekey_inspect(char **statement, sidekey_db *db,
+                                           const char *hbase_table, uint64_t rows,
+                                           sidekey_error *err);
 
 /* ---- Checking indexes ------------------------------------------------------------------------ */
 
@@ -415,6 +454,9 @@ typedef struct sidekey_finding {
     const char *subject; /* the index; for a bad value, the column */
     const char *key;     /* the row's key, as sidekey_why() takes it; "" for SIDEKEY_NOT_READY */
     const char *detail;  /* the entry's values, or the bytes that do not decode */
+    /* On HBase, when the entry or, if that is missing or stale, its row was last written, in epoch
+     * milliseconds: they have differed since then or later. 0 if unknown. */
+    int64_t since;
 } sidekey_finding;
 
 typedef struct sidekey_verify_options {
@@ -423,13 +465,19 @@ typedef struct sidekey_verify_options {
     /* Called for each fault, bad value and index that is not ready. The finding is borrowed. */
     void (*found)(void *context, const sidekey_finding *finding);
     void *context;
+    /* If not 0, check only the rows and entries written since this time, in epoch milliseconds. The
+     * embedded store keeps no times, and checks all. */
+    int64_t since;
+    double sample; /* if not 0, check only about this share of the rows and entries, up to 1 */
 } sidekey_verify_options;
 
 typedef struct sidekey_report {
     uint64_t rows;
     uint64_t indexes; /* those checked */
     uint64_t entries;
-    uint64_t missing, orphans, stale; /* the table is clean if these three are 0 */
+    uint64_t missing, orphans, stale; /* the table is clean if these three are 0, ... */
+    uint64_t
+        outdated; /* ... and this: indexes whose table changed behind them. Repair rebuilds them. */
     uint64_t pending;
     uint64_t bad_values;
     uint64_t repaired; /* faults that are now put right */

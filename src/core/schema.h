@@ -19,7 +19,16 @@ typedef struct sk_stored_table {
     uint64_t id; /* given by the store; a table that is created again gets another */
     const sk_cell_name *cells;
     size_t cell_count;
+    sk_slice stamp_family; /* where its rows keep their stamps; empty if they have none */
 } sk_stored_table;
+
+/* How HBase should keep a table that Sidekey creates. NULL and 0 leave a choice to Sidekey. */
+typedef struct sk_tuning {
+    const char *block_encoding; /* as HBase spells it, such as ROW_INDEX_V1 */
+    const char *compression;    /* likewise, such as NONE or GZ */
+    uint64_t memstore_bytes;    /* a region's flush size */
+    unsigned regions;           /* how many to start with */
+} sk_tuning;
 
 /* One step from a row key towards a field. Each works on the result of the step before. */
 typedef struct sk_key_step {
@@ -76,6 +85,7 @@ typedef struct sk_index {
     sk_maintenance maintenance;
     unsigned buckets; /* 1 means no salt; 0, not chosen yet */
     sk_salt salt;
+    sk_tuning tuning;
 
     /* From the catalog. */
     sk_index_state state;
@@ -92,7 +102,8 @@ typedef struct sk_table {
     size_t column_count;
     size_t key_column;
     sk_maintenance maintenance;
-    sk_stored_table stored; /* its id comes from the catalog */
+    sk_tuning tuning;
+    sk_stored_table stored; /* its id and stamp family come from the catalog */
 
     /* From the catalog. */
     const char *default_family; /* what the statement was parsed with */

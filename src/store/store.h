@@ -5,7 +5,8 @@
  * reports an outcome for each row, which may be "unknown".
  *
  * Some stores also have transactions and a lock that shuts out other writers. The embedded store
- * does, and HBase does not; `transactions` tells the layers above which write protocol to run.
+ * does, and HBase does not; `transactions` tells the layers above which write protocol to run. The
+ * others are clusters: see cluster.h. Fields marked "cluster" mean nothing to the rest.
  *
  * Threads: a store serves many. A session and its readers serve one at a time. */
 #ifndef SK_STORE_STORE_H
@@ -22,10 +23,25 @@ enum { SK_CATALOG_ID = 1 };
 
 /* ---- Reading --------------------------------------------------------------------------------- */
 
+/* On a cluster, a row of a table that has a stamp family may hold one more cell, its *stamp*, with
+ * the qualifier _sk. Conditional writes hinge on it. The store reads only its first byte: a stamp
+ * makes a row exist if that is SK_STAMP_LIVE, and any other cell always does. */
+enum { SK_STAMP_LIVE = 1 };
+#define SK_STAMP_QUALIFIER "_sk"
+
+typedef struct sk_row_history {
+    sk_slice stamp;       /* empty if there is none */
+    int64_t newest;       /* the highest timestamp among all cells read; 0 if there are none */
+    const int64_t *times; /* the timestamp of each of the table's cells that is set */
+    bool others;          /* the row has cells that the table does not name, its stamp aside */
+} sk_row_history;
+
 typedef struct sk_row {
     sk_slice key;
     sk_slice cells;
     bool exists; /* false only in the answer to a get */
+    /* Cluster: set if it was asked for, even where the row does not exist. Otherwise NULL. */
+    const sk_row_history *history;
 } sk_row;
 
 typedef struct sk_scan {
@@ -34,24 +50,36 @@ typedef struct sk_scan {
     size_t range_count;
     bool reverse;    /* from the end of the last range to the start of the first */
     size_t expected; /* how many rows the caller will probably read; 0 for all */
+
+    /* Cluster: NULL reads whole rows. Otherwise the store may read only these cells, by number, and
+     * then overlooks the rows that have none of them. */
+    const sk_columns *only;
+    bool history;
+    bool bulk; /* cluster: the rows will not be wanted again, so servers should not cache them */
+    int64_t since; /* cluster: if not 0, overlook the cells with a lower timestamp */
+    double sample; /* cluster: if not 0, the chance that each row is returned */
 } sk_scan;
 
 typedef struct sk_get {
     const sk_stored_table *table;
     const sk_slice *keys; /* in any order; each gets one row in answer, in the same order */
     size_t key_count;
+    const sk_columns *only; /* these two as in sk_scan */
+    bool history;
 } sk_get;
 
 /* ---- Writing --------------------------------------------------------------------------------- */
 
 typedef enum sk_write_outcome {
-    SK_NOT_APPLIED,
+    SK_NOT_APPLIED, /* and it never will be */
     SK_APPLIED,
-    SK_CONDITION_FAILED,
-    SK_MAYBE_APPLIED, /* the request was sent, and no answer came */
+    SK_CONDITION_FAILED, /* likewise never */
+    SK_MAYBE_APPLIED,    /* a request went unanswered: it may have landed, or may yet */
 } sk_write_outcome;
 
-/* Holds if the row's cell number `cell` has exactly these bytes or, with `absent`, is not there. */
+/* Holds if the row's cell number `cell` has exactly these bytes or, with `absent`, is not there.
+ * To a cluster, an empty cell is absent too. */
+#define SK_STAMP_CELL SIZE_MAX
 typedef struct sk_check {
     size_t cell;
     bool absent;
@@ -65,6 +93,15 @@ typedef struct sk_mutation {
     bool remove;           /* remove the row instead */
     const sk_check *check; /* NULL, or what must hold for it to apply */
     sk_write_outcome outcome;
+
+    /* Cluster: the timestamp of the cells that it sets, and the highest that it erases; 0 leaves
+     * that to the server. The highest timestamp wins. In a tie an erasure wins, then the later put.
+     */
+    int64_t version;
+    /* Cluster: if not empty, the row's new stamp. With `remove`, every family of the row is erased
+     * up to version - 1 only, so that the stamp shows. */
+    sk_slice stamp;
+    uint64_t stamp_life_ms; /* if not 0, the stamp expires this long after `version` */
 } sk_mutation;
 
 /* Mutations of one table, with keys strictly rising. */
@@ -72,6 +109,14 @@ typedef struct sk_write {
     const sk_stored_table *table;
     sk_mutation *mutations;
     size_t count;
+
+    /* Cluster: if not 0, nothing is sent, or sent again, once steady_ms() has passed this. What
+     * that holds back is SK_NOT_APPLIED, or stays SK_MAYBE_APPLIED, and is no failure of the call.
+     */
+    uint64_t send_by;
+    /* Cluster: losing these is harmless. The store sends them once, without a log entry, and does
+     * not wait for the answer or set outcomes. Closing the store waits a moment for them. */
+    bool expendable;
 } sk_write;
 
 /* ---- The interface --------------------------------------------------------------------------- */
@@ -113,10 +158,15 @@ typedef struct sk_store_ops {
     void (*close_reader)(sk_reader *reader);
 
     /* Sends all the writes at once, in no order among themselves, and sets every outcome. A failed
-     * check is no failure of the call. With transactions, a failure must be rolled back. */
+     * check is no failure of the call. With transactions, a failure must be rolled back.
+     *
+     * A cluster repeats a mutation until it is applied or time runs out. But one with a check it
+     * repeats only if it surely was not applied: else it is SK_MAYBE_APPLIED, for the caller to
+     * resolve, which is no failure of the call either. A call that fails is SIDEKEY_OUTCOME_UNKNOWN
+     * if it leaves any mutation SK_MAYBE_APPLIED. */
     sk_status (*mutate)(sk_session *session, const sk_write *writes, size_t count, sk_error *err);
 
-    /* Creates an empty table, and sets table->id. */
+    /* Creates an empty table, and sets table->id. NULL for a cluster, which has its own. */
     sk_status (*create_table)(sk_session *session, sk_stored_table *table, sk_error *err);
     /* With transactions, the table goes at the next commit; a large one's space comes back in
      * further transactions that the store runs itself, and resumes after a crash. */
@@ -124,13 +174,17 @@ typedef struct sk_store_ops {
     sk_status (*measure)(sk_size *size, sk_session *session, const sk_stored_table *table,
                          sk_error *err);
 
-    const sk_transaction_ops *transactions; /* NULL if the store has none */
+    const sk_transaction_ops *transactions; /* NULL if the store has none, ... */
+    const struct sk_cluster_ops *cluster;   /* ... and then this is set */
 } sk_store_ops;
 
 /* Each implementation's structs start with these. */
 struct sk_store {
     const sk_store_ops *ops;
     const char *spill_folder; /* for temporary files */
+    /* Cluster: what its address says of tables that name no choice of their own. */
+    sk_maintenance maintenance;
+    uint64_t lease_ms;
 };
 
 struct sk_session {
@@ -139,6 +193,7 @@ struct sk_session {
     /* What was read of the catalog under one epoch may serve every session with the same. 0 means
      * that it must be read again. */
     uint64_t epoch;
+    uint64_t requests; /* cluster: how many it has sent to read or write rows, retries included */
 };
 
 struct sk_reader {

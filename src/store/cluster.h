@@ -1,0 +1,89 @@
+/* What a store without transactions offers instead: the parts of HBase that the write protocol,
+ * online builds and adoption lean on. Time and chance come through it too, so that a simulator can
+ * stand in for all of it.
+ *
+ * Results live in the caller's arena. A table that does not exist is SIDEKEY_NOT_FOUND. */
+#ifndef SK_STORE_CLUSTER_H
+#define SK_STORE_CLUSTER_H
+
+#include "store/store.h"
+
+/* Clock error plus the life of a request is assumed to stay under this. Erasures are remembered for
+ * as long, so that a late request cannot bring back what they erased. */
+#define SK_GRACE_MS (INT64_C(3) * 24 * 60 * 60 * 1000)
+
+/* The one table that Sidekey keeps for itself. It is missing until the first table is defined. */
+#define SK_CATALOG_NAME "sidekey_catalog"
+
+typedef struct sk_family {
+    const char *name;
+    int64_t ttl_ms;     /* 0 if its cells live for ever */
+    bool keeps_expired; /* MIN_VERSIONS > 0: expired cells may stay visible */
+    const char *block_encoding, *compression;
+} sk_family;
+
+typedef struct sk_layout {
+    const sk_family *families; /* by name */
+    size_t family_count;
+} sk_layout;
+
+/* A table to create. It gets a family for each that its cells and stamps name, with one version. */
+typedef struct sk_blueprint {
+    const sk_stored_table *table;
+    sk_tuning tuning; /* what is unset gets ROW_INDEX_V1 blocks, and otherwise HBase's defaults */
+    const sk_slice *splits; /* rising; tuning.regions is not used */
+    size_t split_count;
+    bool index;     /* it is only scanned, and keeps its erasures for SK_GRACE_MS */
+    int64_t ttl_ms; /* 0 for none */
+} sk_blueprint;
+
+/* A cell under its own name, for looking at a table that has no definition. */
+typedef struct sk_raw_cell {
+    sk_slice row;
+    sk_cell_name name;
+    sk_slice value;
+    int64_t time;
+} sk_raw_cell;
+
+typedef struct sk_cluster_ops {
+    int64_t (*wall_ms)(sk_store *store);    /* since 1970; may be wrong, and may step */
+    uint64_t (*steady_ms)(sk_store *store); /* above 0, never steps, and runs through a suspend */
+    void (*sleep)(sk_store *store, uint64_t ms);
+    uint64_t (*random)(sk_store *store);
+
+    /* Sets a number for each table that changes whenever the table is created, truncated or
+     * restored, and may also when it is merely disabled; 0 if it does not exist. One round trip,
+     * which needs no master. */
+    sk_status (*identify)(uint64_t *incarnations, sk_session *session, const char *const *tables,
+                          size_t count, sk_error *err);
+
+    /* Asks the master. With `in_passing`, the answer may be a few seconds old, and if no master
+     * answers promptly it fails with SIDEKEY_UNAVAILABLE instead of waiting for one. */
+    sk_status (*describe)(sk_layout *layout, sk_arena *arena, sk_session *session,
+                          const char *table, bool in_passing, sk_error *err);
+
+    /* The table's regions, in key order. They cover all keys, whatever splits meanwhile. */
+    sk_status (*regions)(const sk_key_range **ranges, size_t *count, sk_arena *arena,
+                         sk_session *session, const char *table, sk_error *err);
+    sk_status (*count_servers)(size_t *count, sk_session *session, sk_error *err);
+
+    /* Creates the table, and its namespace if need be, and returns once it serves. Fails with
+     * SIDEKEY_EXISTS if the name is taken. Tables are dropped by drop_table, to which one that is
+     * already gone is no failure. */
+    sk_status (*create)(sk_session *session, const sk_blueprint *blueprint, sk_error *err);
+    /* Changes what `tuning` sets, but for `regions`, in every family of the table. */
+    sk_status (*alter)(sk_session *session, const char *table, const sk_tuning *tuning,
+                       sk_error *err);
+
+    /* The name under which the cluster knows a table, as "namespace:name" or, in the default
+     * namespace, "name". Every call takes this form or any other. NULL if memory ran out. */
+    const char *(*full_name)(sk_store *store, sk_arena *arena, const char *table);
+
+    /* The newest cells of up to `rows` rows from one end of a range, in whole rows, cut short once
+     * they pass `bytes`. */
+    sk_status (*peek)(const sk_raw_cell **cells, size_t *count, sk_arena *arena,
+                      sk_session *session, const char *table, sk_key_range range, bool reverse,
+                      size_t rows, size_t bytes, sk_error *err);
+} sk_cluster_ops;
+
+#endif
