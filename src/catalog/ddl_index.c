@@ -3,8 +3,7 @@
 
 static const sk_refusal REFUSALS[] = {
     {"USING", "USING is not supported: there is one kind of index"},
-    {"COLLATE", "COLLATE is not supported: text compares by its bytes, so index a generated "
-                "column such as lower(name)"},
+    {"COLLATE", sk_no_collate},
     {"NULLS", "NULLS FIRST and NULLS LAST are not supported: NULL is the lowest value"},
     {0},
 };

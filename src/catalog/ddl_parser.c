@@ -10,6 +10,9 @@
 
 enum { SHOWN_BYTES = 40 };
 
+const char sk_no_collate[] = "COLLATE is not supported: text compares by its bytes, so index a "
+                             "generated column such as lower(name)";
+
 sk_parser sk_parser_start(const char *text, sk_arena *arena, sk_error *err)
 {
     sk_parser p = {.rest = text, .arena = arena, .err = err};

@@ -46,6 +46,8 @@ typedef struct sk_refusal {
     const char *message;
 } sk_refusal;
 
+extern const char sk_no_collate[];
+
 /* Fails if the cursor is at one of them. The list ends with a zeroed entry. */
 sk_status sk_parser_screen(const sk_parser *p, const sk_refusal *refusals);
 

@@ -5,10 +5,13 @@
  * draft is then completed. */
 #include "catalog/ddl_parser.h"
 
+#include "core/ascii.h"
 #include "core/rowkey.h"
 
-/* HBase keeps the size of a family's name in one signed byte. */
-enum { MAX_FAMILY = 127 };
+enum {
+    MAX_FAMILY = 127,      /* HBase keeps the size of a family's name in one signed byte */
+    MAX_STORED_NAME = 255, /* a table's name is also that of its folder */
+};
 
 /* Holds Sidekey's own stamp in a data row. */
 static const char OWN_QUALIFIER[] = "_sk";
@@ -48,8 +51,9 @@ static sk_status check_family(const sk_parser *p, sk_slice family)
 /* Skips letters, digits and `others`. Which characters above ASCII are letters is for HBase. */
 static const char *skip_name_part(const char *at, const char *others)
 {
-    for (uint8_t c; (c = sk_ascii_lower((uint8_t)*at)); at++)
-        if (c < 0x80 && (c < 'a' || c > 'z') && (c < '0' || c > '9') && !strchr(others, c)) break;
+    for (uint8_t c; (c = (uint8_t)*at); at++)
+        if (c < 0x80 && !sk_ascii_is_letter(c) && !sk_ascii_is_digit(c) && !strchr(others, c))
+            break;
     return at;
 }
 
@@ -66,9 +70,9 @@ static sk_status read_table(void *target, sk_parser *p)
 {
     const char **name = &((table_draft *)target)->table->stored.name;
     SK_TRY(sk_parse_setting(name, p));
-    if (strlen(*name) > 2 * SK_MAX_NAME - 1)
+    if (strlen(*name) > MAX_STORED_NAME)
         return sk_fail(p->err, SIDEKEY_LIMIT, "the name may have at most %d bytes",
-                       2 * SK_MAX_NAME - 1);
+                       MAX_STORED_NAME);
     const char *colon = strchr(*name, ':');
     if (is_hbase_table_name(*name)) return sk_check_not_reserved(p, colon ? colon + 1 : *name);
     return sk_parser_refuse(p, "HBase allows no such table: its name is [namespace:]name, in "
@@ -190,8 +194,7 @@ static const sk_refusal COLUMN_REFUSALS[] = {
     {"UNIQUE", NO_UNIQUE},
     {"CHECK", NO_CHECK},
     {"REFERENCES", NO_FOREIGN},
-    {"COLLATE", "COLLATE is not supported: text compares by its bytes, so index a generated "
-                "column such as lower(name)"},
+    {"COLLATE", sk_no_collate},
     {"AUTOINCREMENT", NO_SEQUENCE},
     {"AUTO_INCREMENT", NO_SEQUENCE},
     {0},

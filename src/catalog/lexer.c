@@ -2,6 +2,9 @@
  * that no grammar has, as a number with letters stuck to it, or as a word and a string. */
 #include "catalog/lexer.h"
 
+#include "core/ascii.h"
+#include "core/schema.h"
+
 static const char BLANKS[] = " \t\n\f\r";
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 static const char DIGITS[] = "0123456789";
@@ -9,17 +12,17 @@ static const char HEX_DIGITS[] = "0123456789abcdefABCDEF";
 
 static bool is_digit(char c)
 {
-    return c >= '0' && c <= '9';
+    return sk_ascii_is_digit((uint8_t)c);
 }
 
 static char lower(char c)
 {
-    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+    return (char)sk_ascii_lower((uint8_t)c);
 }
 
 static bool starts_word(char c)
 {
-    return (lower(c) >= 'a' && lower(c) <= 'z') || c == '_' || (uint8_t)c >= 0x80;
+    return sk_ascii_is_letter((uint8_t)c) || c == '_' || (uint8_t)c >= 0x80;
 }
 
 static bool starts_with(const char *text, const char *prefix)

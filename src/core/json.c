@@ -5,14 +5,11 @@
  * byte ends the document or a string, and bytes above ASCII are not checked. */
 #include "core/json.h"
 
+#include "core/ascii.h"
 #include "core/limits.h"
 
-static bool is_digit(int c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static bool is_blank(int c)
+/* JSON has fewer blanks than ASCII. */
+static bool is_blank(uint8_t c)
 {
     return c == ' ' || c == '\n' || c == '\t' || c == '\r';
 }
@@ -37,8 +34,8 @@ static const char *parse_element(sk_json_step *step, const char *at)
         if (at[1] != '-') return NULL;
         at += 2;
     }
-    if (!is_digit(*at)) return NULL;
-    for (; is_digit(*at) && step->index <= INT32_MAX; at++)
+    if (!sk_ascii_is_digit((uint8_t)*at)) return NULL;
+    for (; sk_ascii_is_digit((uint8_t)*at) && step->index <= INT32_MAX; at++)
         step->index = step->index * 10 + (size_t)(*at - '0');
     return *at == ']' ? at + 1 : NULL;
 }
@@ -70,7 +67,7 @@ typedef struct scanner {
     unsigned depth;
 } scanner;
 
-static int peek(const scanner *s)
+static uint8_t peek(const scanner *s)
 {
     return s->at < s->end ? *s->at : 0;
 }
@@ -97,7 +94,7 @@ static bool take_symbol(scanner *s, int c)
 static bool take_digits(scanner *s)
 {
     const uint8_t *start = s->at;
-    while (is_digit(peek(s)))
+    while (sk_ascii_is_digit(peek(s)))
         s->at++;
     return s->at > start;
 }
@@ -126,8 +123,8 @@ static int32_t unicode_escape(const uint8_t *at, const uint8_t *end)
     int32_t code = 0;
     for (int i = 2; i < 6; i++) {
         int letter = at[i] | 0x20;
-        if (!is_digit(at[i]) && (letter < 'a' || letter > 'f')) return -1;
-        code = code * 16 + (is_digit(at[i]) ? at[i] - '0' : letter - 'a' + 10);
+        if (!sk_ascii_is_digit(at[i]) && (letter < 'a' || letter > 'f')) return -1;
+        code = code * 16 + (sk_ascii_is_digit(at[i]) ? at[i] - '0' : letter - 'a' + 10);
     }
     return code;
 }
