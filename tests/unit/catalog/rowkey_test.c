@@ -255,6 +255,17 @@ static void plans_by_split_fields(void **state)
                 "user day< : [a_20260302 a_20260304)");
 }
 
+static void minds_what_may_follow_a_field(void **state)
+{
+    bench *b = *state;
+    define_columns(b, "k TEXT PRIMARY KEY, user TEXT FROM KEY split('__', 0)");
+    assert_plan("user = 'a_'", NULL, "user : a_");
+
+    define_columns(b, "k TEXT PRIMARY KEY, user TEXT FROM KEY split('|', 0) split('#', 0)");
+    assert_plan("user IN ('a', 'ab')", "user", "user : [a b)");
+    assert_plan("user >= 'a' AND user < 'am'", NULL, "user< : [a b)");
+}
+
 static const char *list_of(bench *b, const char *front, const char *quote, int count)
 {
     sk_buf_printf(&b->text, "%s IN (", front);
@@ -307,6 +318,7 @@ int main(void)
         BENCH_TEST(plans_by_the_primary_key),
         BENCH_TEST(plans_by_sliced_fields),
         BENCH_TEST(plans_by_split_fields),
+        BENCH_TEST(minds_what_may_follow_a_field),
         BENCH_TEST(caps_only_the_product_of_lists),
         BENCH_TEST(prefix_end_carries),
     };
