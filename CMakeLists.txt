@@ -30,9 +30,22 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package lmdb sqlite3 jansson libxxhash libutf8proc libedit)
+foreach(package lmdb sqlite3 jansson libxxhash libutf8proc libedit libprotobuf-c expat)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
+
+# HBase's messages. The generated code stays in the build folder.
+find_program(PROTOC_C protoc-c REQUIRED)
+file(GLOB protos CONFIGURE_DEPENDS src/store/hbase/*.proto)
+set(generated ${PROJECT_BINARY_DIR}/generated)
+list(TRANSFORM protos REPLACE ".*/(.+)\\.proto" "${generated}/\\1.pb-c.c" OUTPUT_VARIABLE sources)
+list(TRANSFORM sources REPLACE "c$" "h" OUTPUT_VARIABLE headers)
+file(MAKE_DIRECTORY ${generated})
+add_custom_command(OUTPUT ${sources} ${headers} DEPENDS ${protos}
+  COMMAND ${PROTOC_C} -I${PROJECT_SOURCE_DIR}/src/store/hbase --c_out=${generated} ${protos})
+add_library(sk_messages STATIC ${sources} ${headers})
+target_include_directories(sk_messages SYSTEM PUBLIC ${generated})
+target_link_libraries(sk_messages PUBLIC PkgConfig::libprotobuf-c)
 
 # A layer is a folder of src/. It links only to the layers named here, so dependencies point one way.
 function(layer name)
@@ -46,7 +59,7 @@ endfunction()
 layer(base)
 layer(core sk_base m)
 layer(io sk_base Threads::Threads)
-layer(store sk_core sk_io PkgConfig::lmdb)
+layer(store sk_core sk_io sk_messages PkgConfig::lmdb PkgConfig::expat)
 layer(catalog sk_store PkgConfig::jansson)
 layer(index sk_catalog)
 layer(query sk_catalog)

@@ -1,0 +1,24 @@
+/* The calls that the master serves. store/store.h and store/cluster.h say what each does. */
+#ifndef SK_STORE_HBASE_ADMIN_H
+#define SK_STORE_HBASE_ADMIN_H
+
+#include "store/cluster.h"
+
+/* What these calls keep between them. Each store has one, which its threads share. */
+typedef struct sk_admin sk_admin;
+
+/* Touches no network. */
+sk_status sk_admin_open(sk_admin **admin, sk_error *err);
+void sk_admin_close(sk_admin *admin); /* takes NULL */
+
+sk_status sk_admin_describe(sk_layout *layout, sk_arena *arena, sk_session *session,
+                            const char *table, bool in_passing, sk_error *err);
+sk_status sk_admin_count_servers(size_t *count, sk_session *session, sk_error *err);
+sk_status sk_admin_create(sk_session *session, const sk_blueprint *blueprint, sk_error *err);
+sk_status sk_admin_alter(sk_session *session, const char *table, const sk_tuning *tuning,
+                         sk_error *err);
+sk_status sk_admin_drop_table(sk_session *session, const sk_stored_table *table, sk_error *err);
+sk_status sk_admin_measure(sk_size *size, sk_session *session, const sk_stored_table *table,
+                           sk_error *err);
+
+#endif
