@@ -205,7 +205,8 @@ static void in_list(sk_rewriter *rw, sk_rw_operand *value, sk_rw_operand *others
     sk_rw_take(rw, "(");
     while (rw->at + 1 < behind && rw->at < rw->end) {
         sk_rw_operand member = sk_rw_expr(rw);
-        if (sk_rw_is_collated(member.kind)) sk_rw_cast(rw, value, member.kind);
+        sidekey_kind kind = sk_rw_is_collated(value->kind) ? value->kind : member.kind;
+        if (sk_rw_is_collated(kind)) sk_rw_cast(rw, value, kind);
         sk_rw_compare(rw, value, &member);
         sk_rw_contain(others, &member);
         if (!sk_rw_take(rw, ",")) break;

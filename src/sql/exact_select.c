@@ -147,7 +147,7 @@ static void values_arm(sk_rewriter *rw, sk_rw_row *columns)
         sk_rw_row row = sk_rw_list(rw);
         for (size_t i = 0; i < row.count; i++) {
             char name[32];
-            if (!columns->count) {
+            if (!columns->count && !row.items[i].name.data) {
                 snprintf(name, sizeof name, "column%zu", i + 1);
                 row.items[i].name = sk_slice_str(sk_rw_concat(rw, "", sk_slice_str(name), ""));
             }

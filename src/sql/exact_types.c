@@ -253,10 +253,27 @@ static bool interferes(const sk_rw_operand *operand)
     return operand->imposes || operand->leaks || operand->collation.data;
 }
 
+/* Refuses a string such as '2026-03' for a time, as a condition that reached the planner would. */
+static void check_string(sk_rewriter *rw, const sk_rw_operand *string, const sk_rw_operand *other)
+{
+    if (!sk_rw_is_collated(other->kind) || other->mixed || string->first != string->last ||
+        sk_rw_token_at(rw, string->first).kind != SK_TOKEN_STRING)
+        return;
+    sk_value located, text = {.kind = SIDEKEY_TEXT, .as.bytes = sk_rw_name(rw, string->first)};
+    sk_type type = {.id = is_time(other->kind) ? SK_TIMESTAMP : SK_DECIMAL};
+    char buffer[SIDEKEY_FORMAT_SIZE];
+    sk_place place;
+    sk_error err;
+    if (sk_value_locate(&located, &place, buffer, &text, type, &err))
+        sk_rw_fail(rw, err.status, err.message);
+}
+
 /* Edits as little as it can: a column stays bare, so that its condition reaches the planner. */
 static void compare_by_value(sk_rewriter *rw, sk_rw_operand *a, sk_rw_operand *b)
 {
     if (ends_in_collate(rw, a) || ends_in_collate(rw, b)) return;
+    check_string(rw, a, b);
+    check_string(rw, b, a);
     sidekey_kind kind = sk_rw_is_collated(a->kind) ? a->kind : b->kind;
     if (interferes(a)) sk_rw_cast(rw, a, kind);
     if (interferes(b)) sk_rw_cast(rw, b, kind);

@@ -1,4 +1,4 @@
-/* The collations, and what the rewriter leaves alone. tests/api/decimal_test.c checks what
+/* The collations, and what the rewriter leaves alone. tests/api/decimal_sql_test.c checks what
  * rewritten statements answer. */
 #include <setjmp.h>
 #include <stdarg.h>
