@@ -4,6 +4,7 @@
 #   make deps      install the Debian packages that are missing
 #   make demo      a million orders, queried without and with indexes
 #   make test      format, lint, and every test, plain and under ASan and UBSan
+#   make model     check the write protocol with spin: some minutes, and up to 12 GB
 #   make format    reformat the code
 #   make bench     the embedded store beside SQLite; pass options as BENCH='--help'
 
@@ -16,7 +17,7 @@ define cmake
 @cmake --build $1 -j $(JOBS) $(if $3,--target $3)
 endef
 
-.PHONY: all deps demo test lint format bench develop sanitize clean
+.PHONY: all deps demo test model lint format bench develop sanitize clean
 .NOTPARALLEL:
 
 all:
@@ -30,6 +31,10 @@ demo: deps all
 
 test: deps all develop sanitize lint
 	@scripts/test
+
+model:
+	@command -v spin >/dev/null || scripts/deps spin
+	@tests/protocol/check $(CASE)
 
 lint: develop $(TOOLS)/ruff
 	@scripts/lint
