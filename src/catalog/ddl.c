@@ -18,6 +18,7 @@ static const struct {
     [SK_DDL_CREATE_INDEX] = {"CREATE INDEX", "IF NOT EXISTS"},
     [SK_DDL_DROP_TABLE] = {"DROP TABLE", "IF EXISTS"},
     [SK_DDL_DROP_INDEX] = {"DROP INDEX", "IF EXISTS"},
+    [SK_DDL_ALTER_INDEX] = {"ALTER INDEX", NULL},
 };
 
 sk_status sk_check_not_reserved(const sk_parser *p, const char *name)
@@ -51,11 +52,12 @@ static sk_status parse_head(sk_ddl *ddl, sk_parser *p)
     if (!ddl->kind) return SIDEKEY_OK;
 
     const char *condition = STATEMENTS[ddl->kind].condition;
-    ddl->conditional = sk_parser_at(p, "IF");
+    ddl->conditional = condition && sk_parser_at(p, "IF");
     if (ddl->conditional) SK_TRY(sk_parser_expect(p, condition));
 
     if (ddl->kind == SK_DDL_CREATE_INDEX) return parse_index_names(ddl, p);
-    if (ddl->kind == SK_DDL_DROP_INDEX) return sk_parse_name(&ddl->index, p, "index");
+    if (ddl->kind == SK_DDL_DROP_INDEX || ddl->kind == SK_DDL_ALTER_INDEX)
+        return sk_parse_name(&ddl->index, p, "index");
     SK_TRY(sk_parse_name(&ddl->table, p, "table"));
     return ddl->kind == SK_DDL_CREATE_TABLE ? sk_check_not_reserved(p, ddl->table) : SIDEKEY_OK;
 }
@@ -89,8 +91,9 @@ sk_status sk_ddl_parse(sk_ddl *ddl, const char **rest, sk_arena *arena, const ch
     sk_parser head = whole;
     SK_TRY(parse_head(ddl, &head));
     if (!ddl->kind) return SIDEKEY_OK;
-    bool drops = ddl->kind == SK_DDL_DROP_TABLE || ddl->kind == SK_DDL_DROP_INDEX;
-    if (drops && !at_statement_end(&head))
+    if (ddl->kind == SK_DDL_ALTER_INDEX) SK_TRY(sk_parse_alteration(&ddl->tuning, &head));
+    bool creates = ddl->kind == SK_DDL_CREATE_TABLE || ddl->kind == SK_DDL_CREATE_INDEX;
+    if (!creates && !at_statement_end(&head))
         return sk_parser_expected(&head, "the end of the statement");
 
     sk_slice statement;

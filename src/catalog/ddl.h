@@ -1,6 +1,6 @@
-/* Parses Sidekey's own statements: CREATE and DROP of tables and indexes. docs/tables.md has
- * the grammar of tables. The catalog stores these statements as text, so whatever parses must go on
- * parsing.
+/* Parses Sidekey's own statements: CREATE and DROP of tables and indexes, and ALTER INDEX.
+ * docs/tables.md and docs/indexes.md have the grammar. The catalog stores these statements as text,
+ * so whatever parses must go on parsing.
  *
  * Parsing has two steps, because an index means nothing without its table: sk_ddl_parse() reads
  * as far as the names, and the sk_ddl_define functions read the rest. */
@@ -15,14 +15,16 @@ typedef enum sk_ddl_kind {
     SK_DDL_CREATE_INDEX,
     SK_DDL_DROP_TABLE,
     SK_DDL_DROP_INDEX,
+    SK_DDL_ALTER_INDEX,
 } sk_ddl_kind;
 
 typedef struct sk_ddl {
     sk_ddl_kind kind;
     bool conditional;  /* IF EXISTS, or IF NOT EXISTS */
-    const char *table; /* NULL for DROP INDEX */
+    const char *table; /* NULL for DROP INDEX and ALTER INDEX */
     const char *index; /* NULL for a statement on a table */
     const char *sql;   /* the statement from its first token to its last, without the semicolon */
+    sk_tuning tuning;  /* what ALTER INDEX sets; never `regions` */
 } sk_ddl;
 
 /* Reads the first statement of `text`. If it is DDL, points *rest behind it. All results of these

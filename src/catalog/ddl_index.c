@@ -34,6 +34,10 @@ static const sk_option OPTIONS[] = {
     {"buckets", read_buckets},
     {"salt", read_salt},
     {"maintenance", read_maintenance},
+    {"block_encoding", sk_parse_block_encoding, offsetof(sk_index, tuning)},
+    {"compression", sk_parse_compression, offsetof(sk_index, tuning)},
+    {"memstore", sk_parse_memstore, offsetof(sk_index, tuning)},
+    {"regions", sk_parse_regions, offsetof(sk_index, tuning)},
 };
 
 /* Whether the item of a list is more than a name: a call, a constant, or a name and an operator. */

@@ -35,7 +35,8 @@ sk_status sk_parse_options(void *target, sk_parser *p, const sk_option *options,
         if (given >> i & 1) return sk_parser_refuse(p, "option %s is given twice", options[i].name);
         given |= UINT64_C(1) << i;
         SK_TRY(sk_parser_expect(p, "="));
-        SK_TRY(sk_parser_within(p, options[i].read(target, p), "option", options[i].name));
+        sk_status status = options[i].read((char *)target + options[i].offset, p);
+        SK_TRY(sk_parser_within(p, status, "option", options[i].name));
     } while (sk_parser_accept(p, ","));
     return sk_parser_end_list(p);
 }

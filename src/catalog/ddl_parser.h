@@ -89,10 +89,12 @@ sk_status sk_check_not_reserved(const sk_parser *p, const char *name);
 sk_status sk_parse_type(sk_type *type, sk_parser *p);
 sk_status sk_parse_encoding(sk_codec *codec, sk_parser *p);
 
-/* ddl_options.c: the list after WITH. Each reader gets the `target` that the list was given. */
+/* ddl_options.c: the list after WITH. A reader gets the `target` that the list was given or, with
+ * an `offset`, that member of it. */
 typedef struct sk_option {
     const char *name;
     sk_status (*read)(void *target, sk_parser *p);
+    size_t offset;
 } sk_option;
 
 sk_status sk_parse_options(void *target, sk_parser *p, const sk_option *options, size_t count);
@@ -104,6 +106,13 @@ sk_status sk_parse_maintenance(sk_maintenance *maintenance, sk_parser *p);
 
 /* Adds item `i` of a list that reads "a, b or c". */
 void sk_add_alternative(sk_buf *list, const char *item, size_t i, size_t count);
+
+/* ddl_tuning.c: readers of options, each for an sk_tuning, and what follows ALTER INDEX name. */
+sk_status sk_parse_block_encoding(void *tuning, sk_parser *p);
+sk_status sk_parse_compression(void *tuning, sk_parser *p);
+sk_status sk_parse_memstore(void *tuning, sk_parser *p);
+sk_status sk_parse_regions(void *tuning, sk_parser *p);
+sk_status sk_parse_alteration(sk_tuning *tuning, sk_parser *p);
 
 /* ddl_expr.c: sets `expr` and `inputs` of a generated column, which is one of the table's. */
 sk_status sk_parse_generated(sk_column *column, sk_parser *p, const sk_table *table);

@@ -29,6 +29,7 @@ typedef struct table_draft {
     const char *key_name; /* of the primary key */
     const char *family;
     sk_codec encoding; /* without a type */
+    sk_tuning tuning;
 } table_draft;
 
 /* ---- Names in HBase -------------------------------------------------------------------------- */
@@ -101,6 +102,9 @@ static const sk_option OPTIONS[] = {
     {"family", read_family},
     {"encoding", read_encoding},
     {"maintenance", read_maintenance},
+    {"block_encoding", sk_parse_block_encoding, offsetof(table_draft, tuning)},
+    {"compression", sk_parse_compression, offsetof(table_draft, tuning)},
+    {"memstore", sk_parse_memstore, offsetof(table_draft, tuning)},
 };
 
 /* ---- Where a column comes from --------------------------------------------------------------- */
@@ -407,6 +411,7 @@ static sk_status complete_table(table_draft *draft, const sk_parser *p)
     sk_cell_name *cells = sk_arena_new(p->arena, sk_cell_name, table->column_count);
     if (!columns || !cells) return sk_no_memory(p->err);
     table->columns = columns;
+    table->tuning = draft->tuning;
     table->stored.cells = cells;
     for (size_t i = 0; i < table->column_count; i++)
         columns[i] = drafts[i].column;

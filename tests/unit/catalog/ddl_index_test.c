@@ -135,7 +135,7 @@ static void refuses_what_it_cannot_keep_exact(void **state)
          "option buckets: syntax error near \"0\": expected a number from 1 to 256"},
         {"(s) WITH (buckets = 257)", "from 1 to 256"},
         {"(s) WITH (salt = 'hash')", "expected column or rowkey"},
-        {"(s) WITH (url = 'x')", "use buckets, salt or maintenance"},
+        {"(s) WITH (url = 'x')", "use buckets, salt, maintenance, block_encoding"},
         {"(s) WHERE", "at the end: expected a column"},
         {"(s) WHERE lower(s) = 'a'", "generated column"},
         {"(s) WHERE s LIKE 'a%'", "generated column"},

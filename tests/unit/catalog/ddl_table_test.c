@@ -247,7 +247,8 @@ static void refuses_expressions(void **state)
 static void refuses_options(void **state)
 {
     static const char *const CASES[][2] = {
-        {"ttl = 5", "unknown option ttl: use table, family, encoding or maintenance"},
+        {"ttl = 5", "unknown option ttl: use table, family, encoding, maintenance, block_encoding, "
+                    "compression or memstore"},
         {"family = a, FAMILY = b", "given twice"},
         {"family 'a'", "expected \"=\""},
         {"family = ''", "option family: HBase allows no such family"},
