@@ -1,12 +1,13 @@
 # A thin front for CMake. Everything that is built or fetched goes under build/.
 #
-#   make           build/sidekey and build/libsidekey.so
-#   make deps      install the Debian packages that are missing
-#   make demo      a million orders, queried without and with indexes
-#   make test      format, lint, and every test, plain and under ASan and UBSan
-#   make model     check the write protocol with spin: some minutes, and up to 12 GB
-#   make format    reformat the code
-#   make bench     the embedded store beside SQLite; pass options as BENCH='--help'
+#   make              build/sidekey and build/libsidekey.so
+#   make deps         install the Debian packages that are missing
+#   make demo         a million orders, queried without and with indexes
+#   make demo-hbase   the same on a real HBase cluster, which it starts and stops
+#   make test         format, lint, and every test, plain and under ASan and UBSan, and on HBase
+#   make model        check the write protocol with spin: some minutes, and up to 12 GB
+#   make format       reformat the code
+#   make bench        the embedded store beside SQLite; pass options as BENCH='--help'
 
 JOBS ?= $(shell nproc)
 TOOLS := build/tools/bin
@@ -17,7 +18,7 @@ define cmake
 @cmake --build $1 -j $(JOBS) $(if $3,--target $3)
 endef
 
-.PHONY: all deps demo test model lint format bench develop sanitize clean
+.PHONY: all deps demo demo-hbase test model lint format bench develop sanitize clean
 .NOTPARALLEL:
 
 all:
@@ -28,6 +29,10 @@ deps:
 
 demo: deps all
 	@scripts/demo build/sidekey
+
+demo-hbase: deps all
+	@tests/cluster/cluster with sh -c \
+	  'scripts/demo build/sidekey "$$SIDEKEY_TEST_HBASE?maintenance=client"'
 
 test: deps all develop sanitize lint
 	@scripts/test
