@@ -33,7 +33,7 @@ final class Command {
     return Type.bytesOf(word(2));
   }
 
-  /** The words from `place` on, each split at its first "=". Only a column has a colon before it. */
+  /** The words from `place` on, split at their first "=". Only a column has a colon before it. */
   private Map<String, String> pairs(int place, boolean columns) {
     Map<String, String> pairs = new LinkedHashMap<>();
     for (String word : words.subList(place, words.size())) {

@@ -1,4 +1,4 @@
-/* The tool's commands on regions. HBase only starts most of this work, so each waits for its end. */
+/* The tool's commands on regions. HBase only starts most of this work, so each awaits its end. */
 
 import java.io.IOException;
 import java.io.PrintStream;
@@ -20,7 +20,7 @@ import org.apache.hadoop.hbase.util.Bytes;
 record Regions(Admin admin, PrintStream out) {
   private static final long PATIENCE_SECONDS = 60;
 
-  /** Repeats a step until it returns true. A region that is busy refuses, so failures repeat too. */
+  /** Repeats a step until it returns true. A busy region refuses, so failures repeat too. */
   private static void until(Callable<Boolean> step) throws Exception {
     long start = System.nanoTime();
     Exception failure = new TimeoutException("not done in " + PATIENCE_SECONDS + " s");
@@ -71,7 +71,8 @@ record Regions(Admin admin, PrintStream out) {
     TableName table = command.table();
     List<ServerName> servers = servers();
     if (servers.size() < 2) throw new IllegalStateException("there is no other server");
-    for (HRegionLocation from : command.has(2) ? List.of(holding(table, command.row())) : all(table)) {
+    var regions = command.has(2) ? List.of(holding(table, command.row())) : all(table);
+    for (HRegionLocation from : regions) {
       ServerName target = servers.get((servers.indexOf(from.getServerName()) + 1) % servers.size());
       until(
           () -> {
@@ -117,7 +118,7 @@ record Regions(Admin admin, PrintStream out) {
 
   private boolean compactedSince(HRegionLocation at, long time) throws IOException {
     byte[] name = at.getRegion().getRegionName();
-    for (RegionMetrics load : admin.getRegionMetrics(at.getServerName(), at.getRegion().getTable())) {
+    for (RegionMetrics load : admin.getRegionMetrics(at.getServerName())) {
       if (!Bytes.equals(load.getRegionName(), name)) continue;
       return load.getStoreFileCount() == 0 || load.getLastMajorCompactionTimestamp() >= time;
     }

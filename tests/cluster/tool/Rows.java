@@ -38,7 +38,7 @@ record Rows(Connection connection, PrintStream out) {
     Put put = new Put(command.row(), time(command));
     command
         .columns(3)
-        .forEach((name, value) -> put.addColumn(family(name), qualifier(name), Type.bytesOf(value)));
+        .forEach((name, text) -> put.addColumn(family(name), qualifier(name), Type.bytesOf(text)));
     try (Table table = connection.getTable(command.table())) {
       table.put(put);
     }
@@ -56,8 +56,8 @@ record Rows(Connection connection, PrintStream out) {
     if (row.isEmpty()) return;
     String key = Type.named(options.getOrDefault("key", "string")).print(row.getRow());
     for (Cell cell : row.rawCells()) {
-      String column =
-          Type.escape(CellUtil.cloneFamily(cell)) + ":" + Type.escape(CellUtil.cloneQualifier(cell));
+      String family = Type.escape(CellUtil.cloneFamily(cell));
+      String column = family + ":" + Type.escape(CellUtil.cloneQualifier(cell));
       Type type = Type.named(types.getOrDefault(column, options.getOrDefault("as", "hex")));
       String value = type.print(CellUtil.cloneValue(cell));
       out.println(key + " " + column + " " + cell.getTimestamp() + " " + value);

@@ -1,5 +1,7 @@
 /* The tool's commands on whole tables. */
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
 import java.io.PrintStream;
 import java.util.Arrays;
@@ -20,14 +22,17 @@ import org.apache.hadoop.hbase.io.encoding.DataBlockEncoding;
 import org.apache.hadoop.hbase.util.Bytes;
 
 record Tables(Admin admin, PrintStream out) {
+  private static int seconds(String text) {
+    return text.equals("forever") ? HConstants.FOREVER : Integer.parseInt(text);
+  }
+
   private static void set(
       TableDescriptorBuilder table, ColumnFamilyDescriptorBuilder family, String key, String text) {
     String[] parts = key.split("\\.", 2);
     switch (parts[0]) {
       case "table" -> table.setValue(parts[1], text);
       case "family" -> family.setValue(parts[1], text);
-      case "ttl" ->
-          family.setTimeToLive(text.equals("forever") ? HConstants.FOREVER : Integer.parseInt(text));
+      case "ttl" -> family.setTimeToLive(seconds(text));
       case "versions" -> family.setMaxVersions(Integer.parseInt(text));
       case "min_versions" -> family.setMinVersions(Integer.parseInt(text));
       case "encoding" -> family.setDataBlockEncoding(DataBlockEncoding.valueOf(text));
@@ -80,7 +85,7 @@ record Tables(Admin admin, PrintStream out) {
     Map<String, String> settings = command.settings(2);
     String families = settings.remove("families");
     if (families == null) {
-      families = String.join(",", table.getColumnFamilyNames().stream().map(Bytes::toString).toList());
+      families = table.getColumnFamilyNames().stream().map(Bytes::toString).collect(joining(","));
     }
     admin.modifyTable(changed(table, families, settings));
   }

@@ -27,7 +27,8 @@ import org.apache.phoenix.schema.types.PDataType;
 
 record Type(Function<String, byte[]> encoder, Function<byte[], Object> decoder) {
   private static final Pattern NAME = Pattern.compile("([a-z]+)(?:\\((.*?)\\))?");
-  private static final Pattern VALUE = Pattern.compile("([a-z]+(?:\\(.*?\\))?):(.*)", Pattern.DOTALL);
+  private static final Pattern VALUE =
+      Pattern.compile("([a-z]+(?:\\(.*?\\))?):(.*)", Pattern.DOTALL);
   private static final Pattern ESCAPE = Pattern.compile("\\\\x(\\p{XDigit}{2})");
   private static final Pattern UNPRINTABLE = Pattern.compile("[\\x00-\\x20\\x7F\\\\]");
 
