@@ -1,0 +1,129 @@
+/* sidekey verify: findings go to standard output as rows, and the verdict to standard error. */
+#include "command.h"
+#include "console/text.h"
+#include "output/printer.h"
+
+enum { LISTED = 20 }; /* of each verdict, so that bad values cannot crowd out a fault */
+
+static const sidekey_result_column columns[] = {{"verdict", SIDEKEY_TEXT},
+                                                {"subject", SIDEKEY_TEXT},
+                                                {"row_key", SIDEKEY_TEXT},
+                                                {"detail", SIDEKEY_TEXT}};
+
+typedef struct listing {
+    session *session;
+    const format *format;
+    printer printer; /* begun with the first finding */
+    bool all;
+    uint64_t found[SIDEKEY_STALE + 1];
+    uint64_t unlisted;
+    sk_status status; /* the callback cannot fail, so its first failure waits here */
+    sk_error error;
+} listing;
+
+static sk_status begin_listing(listing *l, sk_error *err)
+{
+    if (l->printer.format) return SIDEKEY_OK;
+    return printer_begin(&l->printer, &l->session->console, l->format, columns, SK_COUNT(columns),
+                         err);
+}
+
+static void list_finding(void *context, const sidekey_finding *finding)
+{
+    listing *l = context;
+    if (++l->found[SK_MIN(finding->verdict, SIDEKEY_STALE)] > LISTED && !l->all) {
+        l->unlisted++;
+        return;
+    }
+    sidekey_value row[] = {sidekey_text(sidekey_verdict_name(finding->verdict)),
+                           sidekey_text(finding->subject), sidekey_text(finding->key),
+                           sidekey_text(finding->detail)};
+    if (!l->status) l->status = begin_listing(l, &l->error);
+    if (!l->status) l->status = printer_row(&l->printer, row, &l->error);
+}
+
+/* Programs get a result even if it is empty; people are spared a bare header. */
+static sk_status end_listing(listing *l, sk_status status, sk_error *err)
+{
+    if (!status && l->status) {
+        *err = l->error;
+        status = l->status;
+    }
+    if (!status && l->format != &table_format) status = begin_listing(l, err);
+    return l->printer.format ? printer_end(&l->printer, status, err) : status;
+}
+
+static void add_faults(sk_buf *out, const sidekey_report *report, uint64_t faults)
+{
+    text_add_count(out, faults, "fault (", "faults (");
+    text_add_count(out, report->missing, "missing, ", "missing, ");
+    text_add_count(out, report->orphans, "orphan, ", "orphans, ");
+    text_add_count(out, report->stale, "stale)", "stale)");
+}
+
+static void summarise(const listing *l, const char *table, const sidekey_report *report,
+                      bool repair)
+{
+    sk_buf *out = &l->session->summary;
+    uint64_t faults = report->missing + report->orphans + report->stale;
+    l->session->found_fault = report->repaired < faults;
+    sk_buf_printf(out, "%s %s", table, !faults ? "is clean" : repair ? "had " : "has ");
+    if (faults) add_faults(out, report, faults);
+    sk_buf_add_str(out, ": checked ");
+    text_add_count(out, report->rows, "row and ", "rows and ");
+    text_add_count(out, report->entries, "entry in ", "entries in ");
+    text_add_count(out, report->indexes, "index.", "indexes.");
+    if (faults && repair) {
+        sk_buf_add_str(out, " Repaired ");
+        text_add_count(out, report->repaired, "fault.", "faults.");
+    } else if (faults) {
+        sk_buf_add_str(out, " Run again with --repair.");
+    }
+    text_add_remark(out, l->found[SIDEKEY_NOT_READY], "index is not ready, and was not checked.",
+                    "indexes are not ready, and were not checked.");
+    text_add_remark(out, report->bad_values, "bad value reads as NULL.",
+                    "bad values read as NULL.");
+    text_add_remark(out, report->pending, "entry was pending, which is harmless.",
+                    "entries were pending, which is harmless.");
+    text_add_remark(out, l->unlisted, "more finding is listed with --all.",
+                    "more findings are listed with --all.");
+}
+
+static sk_status run_verify(session *s, const arguments *args, sk_error *err)
+{
+    const char *table = args->operands[0];
+    listing l = {.session = s, .all = option_value(args, "all") != NULL};
+    SK_TRY(format_find(&l.format, &s->console, option_value(args, "format"), err));
+    SK_TRY(session_open(s, STORE_MUST_EXIST, err));
+    sidekey_verify_options options = {.size = sizeof options,
+                                      .repair = option_value(args, "repair") != NULL,
+                                      .found = list_finding,
+                                      .context = &l};
+    sidekey_report report;
+    SK_TRY(end_listing(&l, sidekey_verify(&report, s->db, table, &options, err), err));
+    summarise(&l, table, &report, options.repair);
+    return SIDEKEY_OK;
+}
+
+const command verify_command = {
+    .name = "verify",
+    .operands = "TABLE",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "check a table's indexes against its rows",
+    .description =
+        "Compares every ready index of TABLE with its rows, while writers go on, and lists\n"
+        "missing, orphan and stale entries. A value that does not decode as its type is\n"
+        "listed too, but is no fault. Exits with 0 if the table is clean or every fault\n"
+        "was repaired, and otherwise with 1.",
+    .options =
+        (const option_spec[]){
+            {"repair", NULL, "put faulty entries right"},
+            {"all", NULL, "list every finding, not just the first 20 of each kind"},
+            FORMAT_OPTION,
+            {0},
+        },
+    .examples = "sidekey --store shop verify orders\n"
+                "sidekey --store shop verify orders --repair --all > findings.csv",
+    .run = run_verify,
+};
