@@ -1,0 +1,117 @@
+"""sidekey verify, why, status and build."""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+from harness import Sidekey
+
+
+def test_verify_a_clean_table(shop: Sidekey) -> None:
+    result = shop.ok("verify", "orders")
+    assert result.out == "verdict,subject,row_key,detail\n"
+    assert result.err == "orders is clean: checked 12 rows and 24 entries in 2 indexes.\n"
+    assert shop.ok("verify", "orders", "--format=table").out == ""
+
+
+def test_why_shows_the_row_and_its_entries(shop: Sidekey) -> None:
+    result = shop.ok("why", "orders", "o1007")
+    rows = list(csv.reader(result.out.splitlines()))
+    assert ["column", "amount", "75.10", ""] in rows
+    entries = {name: (value, verdict) for part, name, value, verdict in rows if part == "index"}
+    assert entries.keys() == {"idx_user_order", "idx_status_order"}
+    assert all("PAID" in value and verdict == "sound" for value, verdict in entries.values())
+    assert result.err == "Row o1007 and its index entries agree.\n"
+    assert "orders has no row o9" in shop.ok("why", "orders", "o9").err
+
+
+def test_status(shop: Sidekey) -> None:
+    shop.sql("CREATE TABLE empty (k INT PRIMARY KEY)")
+    rows = json.loads(shop.ok("status", "--format=json").out)
+    assert {(r["table"], r["index"], r["state"], r["rows"]) for r in rows} == {
+        ("empty", None, None, 0),
+        ("orders", None, None, 12),
+        ("orders", "idx_user_order", "ready", 12),
+        ("orders", "idx_status_order", "ready", 12),
+    }
+    assert all(row["bytes"] > 0 for row in rows if row["table"] == "orders")
+    header, only = shop.ok("status", "empty").out.splitlines()
+    assert header == "table,index,state,rows,bytes,buckets" and only.startswith("empty,,,0,")
+
+
+@pytest.mark.parametrize("line", ["verify absent", "why absent k", "status absent", "build absent"])
+def test_an_unknown_name(shop: Sidekey, line: str) -> None:
+    result = shop.run(*line.split())
+    assert (result.status, result.out) == (2, "") and "absent" in result.err
+
+
+def tamper(store: str, old: bytes, new: bytes) -> None:
+    """Changes cells behind the indexes' back. Numbers are text in the rows, but not in entries."""
+    path = Path(store) / "data.mdb"
+    data = path.read_bytes()
+    assert old in data and len(old) == len(new)
+    path.write_bytes(data.replace(old, new))
+
+
+@pytest.fixture
+def numbers(sidekey: Sidekey) -> Sidekey:
+    rows = ", ".join(f"('many{i}', 55555555, 1)" for i in range(30))
+    sidekey.sql(
+        f"""CREATE TABLE t (k TEXT PRIMARY KEY, n INT, m INT) WITH (encoding = 'text');
+            CREATE INDEX by_n ON t (n) INCLUDE (m);
+            INSERT INTO t VALUES ('a', 11111111, 1), ('b', 2, 22222222), ('c', 3, 3), {rows}"""
+    )
+    return sidekey
+
+
+def findings(text: str) -> list[list[str]]:
+    return sorted(row[:3] for row in csv.reader(text.splitlines()[1:]))
+
+
+@pytest.mark.embedded
+def test_faults_are_found_explained_and_repaired(numbers: Sidekey, store: str) -> None:
+    tamper(store, b"11111111", b"11111112")
+    tamper(store, b"22222222", b"22222223")
+    result = numbers.run("verify", "t")
+    assert result.status == 1
+    assert findings(result.out) == [
+        ["missing", "by_n", "a"],
+        ["orphan", "by_n", "a"],
+        ["stale", "by_n", "b"],
+    ]
+    assert (
+        "t has 3 faults (1 missing, 1 orphan, 1 stale)" in result.err and "--repair" in result.err
+    )
+
+    why = numbers.run("why", "t", "a")
+    assert why.status == 1 and ",missing\n" in why.out and ",orphan\n" in why.out
+    assert "disagree" in why.err
+    numbers.ok("why", "t", "c")
+
+    assert "Repaired 3 faults." in numbers.ok("verify", "t", "--repair").err
+    assert "is clean" in numbers.ok("verify", "t").err
+    assert numbers.value("SELECT k FROM t WHERE n = 11111112") == "a"
+
+
+@pytest.mark.embedded
+def test_the_listing_is_capped(numbers: Sidekey, store: str) -> None:
+    tamper(store, b"55555555", b"55555556")
+    capped = numbers.run("verify", "t")
+    assert (
+        len(findings(capped.out)) == 40 and "20 more findings are listed with --all" in capped.err
+    )
+    assert len(findings(numbers.run("verify", "t", "--all").out)) == 60
+
+
+@pytest.mark.embedded
+def test_a_bad_value_is_reported_but_is_no_fault(numbers: Sidekey, store: str) -> None:
+    tamper(store, b"11111111", b"1111x111")
+    built = numbers.ok("build", "by_n")
+    assert built.out == "" and built.err.startswith("Note: ")
+    assert built.err.endswith("Index by_n is ready.\n")
+    result = numbers.ok("verify", "t")
+    assert [finding[1:] for finding in findings(result.out)] == [["n", "a"]]
+    assert "is clean" in result.err and "1 bad value reads as NULL." in result.err
+    assert "cell,n," in numbers.ok("why", "t", "a").out
