@@ -1,0 +1,239 @@
+/* Asks the master about tables and servers.
+ *
+ * Queries ask for a table's layout in passing, and must neither load the master nor depend on it.
+ * So recent descriptors are kept, and so is the fact that the master did not answer.
+ *
+ * Threads: one lock guards what is kept, and is never held across a request. */
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "store/hbase/admin_job.h"
+
+enum { KEEP_MS = 5000, MAX_KEPT = 256 };
+
+typedef struct kept {
+    uint64_t expires; /* by steady_ms(); 0 if the slot is free */
+    sk_buf name;
+    sk_buf schema; /* packed */
+} kept;
+
+struct sk_admin {
+    pthread_mutex_t lock;
+    uint64_t silent_until; /* no master is sought in passing before this, ... */
+    sk_error silence;      /* ... because of this */
+    kept tables[MAX_KEPT];
+};
+
+sk_status sk_admin_open(sk_admin **admin, sk_error *err)
+{
+    *admin = calloc(1, sizeof **admin);
+    if (!*admin) return sk_no_memory(err);
+    pthread_mutex_init(&(*admin)->lock, NULL);
+    return SIDEKEY_OK;
+}
+
+void sk_admin_close(sk_admin *admin)
+{
+    if (!admin) return;
+    for (size_t i = 0; i < MAX_KEPT; i++) {
+        sk_buf_free(&admin->tables[i].name);
+        sk_buf_free(&admin->tables[i].schema);
+    }
+    pthread_mutex_destroy(&admin->lock);
+    free(admin);
+}
+
+sk_status sk_admin_begin(sk_admin_job *job, sk_session *session, const char *table, sk_error *err)
+{
+    *job = (sk_admin_job){.session = session, .table = SKPB__TABLE_NAME__INIT, .err = err};
+    SK_TRY(sk_hbase_resolve(&job->name, &job->arena, session->store, table, err));
+    job->table.space = sk_pb_bytes(sk_slice_str(job->name.space));
+    job->table.qualifier = sk_pb_bytes(sk_slice_str(job->name.qualifier));
+    return SIDEKEY_OK;
+}
+
+/* ---- What is kept ---------------------------------------------------------------------------- */
+
+static sk_admin *lock(const sk_admin_job *job)
+{
+    sk_admin *admin = sk_hbase_admin(job->session->store);
+    pthread_mutex_lock(&admin->lock);
+    return admin;
+}
+
+static kept *find(sk_admin *admin, const char *table)
+{
+    sk_slice name = sk_slice_str(table);
+    for (kept *slot = admin->tables; slot < admin->tables + MAX_KEPT; slot++)
+        if (slot->expires && sk_slice_equal(sk_buf_slice(&slot->name), name)) return slot;
+    return NULL;
+}
+
+static kept *oldest(sk_admin *admin)
+{
+    kept *best = admin->tables;
+    for (kept *slot = admin->tables; slot < admin->tables + MAX_KEPT; slot++)
+        if (slot->expires < best->expires) best = slot;
+    return best;
+}
+
+/* Keeps nothing if memory runs out. */
+static void keep(sk_admin_job *job, const Skpb__TableSchema *schema, uint64_t asked)
+{
+    sk_admin *admin = lock(job);
+    kept *slot = find(admin, job->name.full);
+    if (!slot) slot = oldest(admin);
+    sk_buf_clear(&slot->name);
+    sk_buf_clear(&slot->schema);
+    sk_buf_add_str(&slot->name, job->name.full);
+    uint8_t *room = sk_buf_extend(&slot->schema, skpb__table_schema__get_packed_size(schema));
+    if (room) skpb__table_schema__pack(schema, room);
+    slot->expires = room && !slot->name.failed ? asked + KEEP_MS : 0;
+    admin->silent_until = 0;
+    pthread_mutex_unlock(&admin->lock);
+}
+
+static void keep_silence(sk_admin_job *job)
+{
+    sk_admin *admin = lock(job);
+    admin->silent_until = sk_admin_now(job) + KEEP_MS;
+    admin->silence = *job->err;
+    pthread_mutex_unlock(&admin->lock);
+}
+
+void sk_admin_forget(sk_admin_job *job)
+{
+    sk_admin *admin = lock(job);
+    kept *slot = find(admin, job->name.full);
+    if (slot) slot->expires = 0;
+    pthread_mutex_unlock(&admin->lock);
+}
+
+/* Succeeds with *schema NULL if the master must be asked. */
+static sk_status recall(Skpb__TableSchema **schema, sk_admin_job *job)
+{
+    sk_status status = SIDEKEY_OK;
+    uint64_t now = sk_admin_now(job);
+    sk_admin *admin = lock(job);
+    const kept *slot = find(admin, job->name.full);
+    *schema = NULL;
+    if (slot && now < slot->expires)
+        *schema =
+            sk_pb_unpack(&skpb__table_schema__descriptor, sk_buf_slice(&slot->schema), &job->arena);
+    else if (now < admin->silent_until)
+        status = sk_fail(job->err, SIDEKEY_UNAVAILABLE, "%s", admin->silence.message);
+    pthread_mutex_unlock(&admin->lock);
+    return status;
+}
+
+/* ---- Tables ---------------------------------------------------------------------------------- */
+
+sk_status sk_admin_fetch(Skpb__TableSchema **schema, sk_admin_job *job, bool in_passing)
+{
+    Skpb__AboutTable request = SKPB__ABOUT_TABLE__INIT;
+    request.name = &job->table;
+    sk_master_call call = {.method = "GetTableDescriptors",
+                           .request = &request.base,
+                           .response_type = &skpb__table_schemas__descriptor,
+                           .in_passing = in_passing};
+    uint64_t asked = sk_admin_now(job);
+    sk_status status = sk_hbase_call_master(&call, &job->arena, job->session, job->err);
+    if (status == SIDEKEY_UNAVAILABLE) keep_silence(job);
+    if (status) return status;
+
+    const Skpb__TableSchemas *found = call.response;
+    if (found->n_schemas == 0) {
+        sk_admin_forget(job);
+        return sk_fail(job->err, SIDEKEY_NOT_FOUND, "HBase has no table %s", job->name.full);
+    }
+    *schema = found->schemas[0];
+    keep(job, *schema, asked);
+    return SIDEKEY_OK;
+}
+
+sk_status sk_admin_describe(sk_layout *layout, sk_arena *arena, sk_session *session,
+                            const char *table, bool in_passing, sk_error *err)
+{
+    sk_admin_job job;
+    Skpb__TableSchema *schema = NULL;
+    sk_status status = sk_admin_begin(&job, session, table, err);
+    if (!status && in_passing) status = recall(&schema, &job);
+    if (!status && !schema) status = sk_admin_fetch(&schema, &job, in_passing);
+    if (!status) status = sk_schema_layout(layout, arena, schema, err);
+    sk_arena_free(&job.arena);
+    return status;
+}
+
+/* ---- Servers --------------------------------------------------------------------------------- */
+
+static sk_status ask_status(const Skpb__ClusterStatus__Holder **cluster, sk_arena *arena,
+                            sk_session *session, Skpb__AboutCluster__Topic topic, sk_error *err)
+{
+    Skpb__AboutCluster request = SKPB__ABOUT_CLUSTER__INIT;
+    request.topic = topic;
+    sk_master_call call = {.method = "GetClusterStatus",
+                           .request = &request.base,
+                           .response_type = &skpb__cluster_status__descriptor};
+    SK_TRY(sk_hbase_call_master(&call, arena, session, err));
+    *cluster = ((const Skpb__ClusterStatus *)call.response)->cluster;
+    return SIDEKEY_OK;
+}
+
+sk_status sk_admin_count_servers(size_t *count, sk_session *session, sk_error *err)
+{
+    sk_arena arena = {0};
+    const Skpb__ClusterStatus__Holder *cluster;
+    sk_status status =
+        ask_status(&cluster, &arena, session, SKPB__ABOUT_CLUSTER__TOPIC__SERVER_NAMES, err);
+    if (!status) *count = cluster->n_server_names;
+    sk_arena_free(&arena);
+    return status;
+}
+
+/* A region is named TABLE,START,ID.HASH. and a replica, which shares its files, has _N after ID. */
+static bool is_primary_of(sk_slice region, sk_slice table)
+{
+    if (region.size <= table.size || !sk_slice_starts_with(region, table)) return false;
+    if (region.data[table.size] != ',') return false;
+    const uint8_t *id = memrchr(region.data, ',', region.size);
+    return !memchr(id, '_', (size_t)(region.data + region.size - id));
+}
+
+/* Servers report every few seconds, in whole megabytes, and at least 1 for anything at all. */
+static int64_t add_loads(const Skpb__ClusterStatus__Holder *cluster, sk_slice table)
+{
+    int64_t bytes = -1;
+    for (size_t i = 0; i < cluster->n_live_servers; i++) {
+        const Skpb__LiveServer__Load *server = cluster->live_servers[i]->load;
+        for (size_t j = 0; j < server->n_regions; j++) {
+            const Skpb__RegionLoad *load = server->regions[j];
+            if (!is_primary_of(sk_pb_slice(load->region->value), table)) continue;
+            bytes = SK_MAX(bytes, 0) + (((int64_t)load->files_mb + load->memstore_mb) << 20);
+        }
+    }
+    return bytes;
+}
+
+static sk_status measure(int64_t *bytes, sk_admin_job *job)
+{
+    Skpb__TableSchema *schema;
+    const Skpb__ClusterStatus__Holder *cluster;
+    sk_status status = sk_admin_fetch(&schema, job, true);
+    /* A size is not worth waiting for a master: it stays unknown. */
+    if (status) return status == SIDEKEY_UNAVAILABLE ? SIDEKEY_OK : status;
+    SK_TRY(ask_status(&cluster, &job->arena, job->session, SKPB__ABOUT_CLUSTER__TOPIC__LIVE_SERVERS,
+                      job->err));
+    *bytes = add_loads(cluster, sk_slice_str(job->name.full));
+    return SIDEKEY_OK;
+}
+
+sk_status sk_admin_measure(sk_size *size, sk_session *session, const sk_stored_table *table,
+                           sk_error *err)
+{
+    sk_admin_job job;
+    *size = (sk_size){-1, -1};
+    sk_status status = sk_admin_begin(&job, session, table->name, err);
+    if (!status) status = measure(&size->bytes, &job);
+    sk_arena_free(&job.arena);
+    return status;
+}

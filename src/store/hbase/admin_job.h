@@ -1,0 +1,31 @@
+/* One call of admin.h on one table, and what its two halves share: admin.c asks, and
+ * admin_change.c changes. */
+#ifndef SK_STORE_HBASE_ADMIN_JOB_H
+#define SK_STORE_HBASE_ADMIN_JOB_H
+
+#include "store/hbase/admin.h"
+#include "store/hbase/admin_schema.h"
+
+typedef struct sk_admin_job {
+    sk_session *session;
+    sk_arena arena;
+    sk_table_name name;
+    Skpb__TableName table; /* the same, for requests */
+    sk_error *err;
+} sk_admin_job;
+
+/* The caller frees job->arena, even after a failure. */
+sk_status sk_admin_begin(sk_admin_job *job, sk_session *session, const char *table, sk_error *err);
+
+static inline uint64_t sk_admin_now(const sk_admin_job *job)
+{
+    return job->session->ops->cluster->steady_ms(job->session->store);
+}
+
+/* The table's descriptor as the master has it now. */
+sk_status sk_admin_fetch(Skpb__TableSchema **schema, sk_admin_job *job, bool in_passing);
+
+/* Drops the descriptor that was kept for answers in passing. */
+void sk_admin_forget(sk_admin_job *job);
+
+#endif

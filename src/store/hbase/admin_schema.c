@@ -1,0 +1,174 @@
+/* A descriptor is lists of keys and values, all text. The master checks most of them when a table
+ * is created or changed. What it lets through is checked here: a region that cannot open with its
+ * settings is retried for ever, and its table can then be neither used nor dropped. */
+#include "store/hbase/admin_schema.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { FOREVER = INT32_MAX /* as a TTL, in seconds */ };
+
+/* ---- Lists of settings ----------------------------------------------------------------------- */
+
+typedef struct settings {
+    Skpb__Setting ***items;
+    size_t *count;
+} settings;
+
+#define ATTRIBUTES(owner) ((settings){&(owner)->attributes, &(owner)->n_attributes})
+#define CONFIGURATION(owner) ((settings){&(owner)->configuration, &(owner)->n_configuration})
+
+static Skpb__Setting *find(Skpb__Setting *const *items, size_t count, const char *key)
+{
+    for (size_t i = 0; i < count; i++)
+        if (sk_slice_equal(sk_pb_slice(items[i]->key), sk_slice_str(key))) return items[i];
+    return NULL;
+}
+
+static Skpb__Setting *append(settings list, sk_arena *arena, const char *key)
+{
+    Skpb__Setting *item = sk_arena_new(arena, Skpb__Setting, 1);
+    Skpb__Setting **items = sk_arena_new(arena, Skpb__Setting *, *list.count + 1);
+    if (!item || !items) return NULL;
+    skpb__setting__init(item);
+    item->key = sk_pb_bytes(sk_slice_str(key));
+    for (size_t i = 0; i < *list.count; i++)
+        items[i] = (*list.items)[i];
+    items[(*list.count)++] = item;
+    *list.items = items;
+    return item;
+}
+
+/* Returns whether the list changed. Running out of memory shows in arena->failed. */
+static bool set(settings list, sk_arena *arena, const char *key, const char *value)
+{
+    Skpb__Setting *item = find(*list.items, *list.count, key);
+    if (item && sk_slice_equal(sk_pb_slice(item->value), sk_slice_str(value))) return false;
+    if (!item) item = append(list, arena, key);
+    if (item) item->value = sk_pb_bytes(sk_arena_copy(arena, sk_slice_str(value)));
+    return true;
+}
+
+static bool set_number(settings list, sk_arena *arena, const char *key, uint64_t number)
+{
+    char text[24];
+    snprintf(text, sizeof text, "%" PRIu64, number);
+    return set(list, arena, key, text);
+}
+
+/* ---- Writing --------------------------------------------------------------------------------- */
+
+static sk_status check_block_encoding(const char *name, sk_error *err)
+{
+    static const char *const known[] = {"NONE", "PREFIX", "DIFF", "FAST_DIFF", "ROW_INDEX_V1"};
+    for (size_t i = 0; i < SK_COUNT(known); i++)
+        if (strcmp(name, known[i]) == 0) return SIDEKEY_OK;
+    return sk_fail(err, SIDEKEY_INVALID,
+                   "HBase has no block encoding %s: use NONE, PREFIX, DIFF, FAST_DIFF or "
+                   "ROW_INDEX_V1",
+                   name);
+}
+
+sk_status sk_schema_tune(bool *changed, Skpb__TableSchema *schema, sk_arena *arena,
+                         const sk_tuning *tuning, sk_error *err)
+{
+    bool new_codec = false;
+    *changed = false;
+    if (tuning->block_encoding) SK_TRY(check_block_encoding(tuning->block_encoding, err));
+    for (size_t i = 0; i < schema->n_families; i++) {
+        settings family = ATTRIBUTES(schema->families[i]);
+        if (tuning->block_encoding)
+            *changed |= set(family, arena, "DATA_BLOCK_ENCODING", tuning->block_encoding);
+        if (tuning->compression)
+            new_codec |= set(family, arena, "COMPRESSION", tuning->compression);
+    }
+    *changed |= new_codec;
+    /* Has the master refuse a codec that it lacks, even where such checks are off for the site. */
+    if (new_codec && strcmp(tuning->compression, "NONE") != 0)
+        set(ATTRIBUTES(schema), arena, "hbase.table.sanity.checks", "true");
+    if (tuning->memstore_bytes)
+        *changed |=
+            set_number(ATTRIBUTES(schema), arena, "MEMSTORE_FLUSHSIZE", tuning->memstore_bytes);
+    return arena->failed ? sk_no_memory(err) : SIDEKEY_OK;
+}
+
+/* Adds a family unless the schema has it. There is room. */
+static void add_family(Skpb__TableSchema *schema, sk_arena *arena, sk_slice name,
+                       const sk_blueprint *blueprint)
+{
+    for (size_t i = 0; i < schema->n_families; i++)
+        if (sk_slice_equal(sk_pb_slice(schema->families[i]->name), name)) return;
+    Skpb__FamilySchema *family = sk_arena_new(arena, Skpb__FamilySchema, 1);
+    if (!family) return;
+    skpb__family_schema__init(family);
+    family->name = sk_pb_bytes(name);
+    schema->families[schema->n_families++] = family;
+
+    set(ATTRIBUTES(family), arena, "VERSIONS", "1");
+    set(ATTRIBUTES(family), arena, "DATA_BLOCK_ENCODING", "ROW_INDEX_V1");
+    set(ATTRIBUTES(family), arena, "BLOOMFILTER", blueprint->index ? "NONE" : "ROW");
+    if (blueprint->index)
+        set_number(CONFIGURATION(family), arena, "hbase.hstore.time.to.purge.deletes", SK_GRACE_MS);
+    if (blueprint->ttl_ms > 0) {
+        int64_t seconds = (blueprint->ttl_ms - 1) / 1000 + 1; /* never sooner than asked */
+        set_number(ATTRIBUTES(family), arena, "TTL", (uint64_t)SK_MIN(seconds, FOREVER));
+    }
+}
+
+sk_status sk_schema_plan(Skpb__TableSchema *schema, sk_arena *arena, const sk_blueprint *blueprint,
+                         sk_error *err)
+{
+    const sk_stored_table *table = blueprint->table;
+    bool changed;
+    skpb__table_schema__init(schema);
+    schema->families = sk_arena_new(arena, Skpb__FamilySchema *, table->cell_count + 1);
+    if (!schema->families) return sk_no_memory(err);
+    for (size_t i = 0; i < table->cell_count; i++)
+        add_family(schema, arena, table->cells[i].family, blueprint);
+    if (table->stamp_family.size) add_family(schema, arena, table->stamp_family, blueprint);
+    return sk_schema_tune(&changed, schema, arena, &blueprint->tuning, err);
+}
+
+/* ---- Reading --------------------------------------------------------------------------------- */
+
+/* In capitals, as HBase takes names in any case. */
+static const char *attribute(sk_arena *arena, const Skpb__FamilySchema *family, const char *key,
+                             const char *otherwise)
+{
+    const Skpb__Setting *item = find(family->attributes, family->n_attributes, key);
+    char *text = item ? (char *)sk_arena_str(arena, sk_pb_slice(item->value)) : NULL;
+    for (char *at = text; at && *at; at++)
+        if (*at >= 'a' && *at <= 'z') *at -= 'a' - 'A';
+    return text ? text : otherwise;
+}
+
+static sk_family read_family(sk_arena *arena, const Skpb__FamilySchema *family)
+{
+    int64_t seconds = strtoll(attribute(arena, family, "TTL", "0"), NULL, 10);
+    return (sk_family){
+        .name = sk_arena_str(arena, sk_pb_slice(family->name)),
+        .ttl_ms = seconds > 0 && seconds < FOREVER ? seconds * 1000 : 0,
+        .keeps_expired = strtoll(attribute(arena, family, "MIN_VERSIONS", "0"), NULL, 10) > 0,
+        .block_encoding = attribute(arena, family, "DATA_BLOCK_ENCODING", "NONE"),
+        .compression = attribute(arena, family, "COMPRESSION", "NONE"),
+    };
+}
+
+static int compare_families(const void *a, const void *b)
+{
+    return strcmp(((const sk_family *)a)->name, ((const sk_family *)b)->name);
+}
+
+sk_status sk_schema_layout(sk_layout *layout, sk_arena *arena, const Skpb__TableSchema *schema,
+                           sk_error *err)
+{
+    sk_family *families = sk_arena_new(arena, sk_family, schema->n_families);
+    if (!families) return sk_no_memory(err);
+    for (size_t i = 0; i < schema->n_families; i++)
+        families[i] = read_family(arena, schema->families[i]);
+    if (arena->failed) return sk_no_memory(err);
+    qsort(families, schema->n_families, sizeof *families, compare_families);
+    *layout = (sk_layout){families, schema->n_families};
+    return SIDEKEY_OK;
+}

@@ -1,0 +1,23 @@
+/* Between Sidekey's terms for a table's settings and HBase's table descriptors. No I/O.
+ *
+ * Every result lives in the arena, and may point into the arguments. */
+#ifndef SK_STORE_HBASE_ADMIN_SCHEMA_H
+#define SK_STORE_HBASE_ADMIN_SCHEMA_H
+
+#include "store/hbase/client.h"
+
+#include "admin.pb-c.h"
+
+/* Fills in all of a new table's schema but its name. */
+sk_status sk_schema_plan(Skpb__TableSchema *schema, sk_arena *arena, const sk_blueprint *blueprint,
+                         sk_error *err);
+
+/* Sets what `tuning` sets, keeps all else, and tells whether that made a difference. */
+sk_status sk_schema_tune(bool *changed, Skpb__TableSchema *schema, sk_arena *arena,
+                         const sk_tuning *tuning, sk_error *err);
+
+/* The layout does not point into the schema. */
+sk_status sk_schema_layout(sk_layout *layout, sk_arena *arena, const Skpb__TableSchema *schema,
+                           sk_error *err);
+
+#endif
