@@ -1,0 +1,42 @@
+"""HBase's Java client, on the cluster in $SIDEKEY_TEST_CLUSTER.
+
+tests/cluster/tool/Tool.java lists its commands.
+"""
+
+import os
+import subprocess
+
+from harness import PATIENCE, ROOT
+
+
+class JavaClient:
+    def __init__(self) -> None:
+        self.process = subprocess.Popen(
+            [ROOT / "tests" / "cluster" / "cluster", "tool", os.environ["SIDEKEY_TEST_CLUSTER"]],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            encoding="utf-8",
+        )
+
+    def __call__(self, *words: str) -> list[str]:
+        """Runs a command that must succeed, and returns its lines."""
+        assert self.process.stdin and self.process.stdout
+        print(*words, file=self.process.stdin, flush=True)
+        lines: list[str] = []
+        for line in self.process.stdout:
+            if line == "ok\n":
+                return lines
+            assert not line.startswith("error "), f"{' '.join(words)}: {line}"
+            lines.append(line.removesuffix("\n"))
+        raise AssertionError("the Java client ended")
+
+    def cells(self, *words: str) -> dict[str, dict[str, str]]:
+        """Runs a get or a scan, and returns the values by row and column."""
+        rows: dict[str, dict[str, str]] = {}
+        for line in self(*words):
+            row, column, _, value = line.split(" ")
+            rows.setdefault(row, {})[column] = value
+        return rows
+
+    def close(self) -> None:
+        self.process.communicate(timeout=PATIENCE)
