@@ -31,3 +31,5 @@ test_programs(api test_support)
 
 # Tests in hbase/ run the HBase store against the cluster that $SIDEKEY_TEST_HBASE names.
 test_programs(hbase sk_store)
+
+add_subdirectory(sim)
