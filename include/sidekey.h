@@ -387,7 +387,7 @@ typedef struct sidekey_column_info {
 typedef struct sidekey_index_info {
     const char *name;
     const char *sql;
-    /* Only a "ready" index answers queries. Others are "building", "dropping", or "outdated": its
+    /* Only a "ready" index answers queries. Others are "building", "offline", or "outdated": its
      * table was truncated, restored or the like, and it must be built again. */
     const char *state;
     unsigned buckets;

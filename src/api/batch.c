@@ -65,7 +65,8 @@ sidekey_status sidekey_batch_add(sidekey_batch *batch, sidekey_action action,
         return sk_fail(err, SIDEKEY_INVALID, "a change's tag must not be below the one before");
     for (size_t i = 0; i < batch->column_count; i++)
         batch->given[batch->columns[i]] = &values[i];
-    SK_TRY(sk_writer_add(&batch->writer, action, tag, (sk_slice){0}, batch->given, err));
+    SK_TRY(
+        sk_writer_add(&batch->writer, (sk_change){action, tag}, (sk_slice){0}, batch->given, err));
     batch->last_tag = tag;
     return SIDEKEY_OK;
 }

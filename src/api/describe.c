@@ -1,8 +1,9 @@
 /* sidekey_describe(): the catalog as plain structs that borrow nothing. */
 #include <stdlib.h>
 
-#include "catalog/db.h"
+#include "catalog/basis.h"
 #include "catalog/record.h"
+#include "index/checkpoint.h"
 
 typedef struct description {
     sidekey_catalog result; /* first, so that the two pointers convert */
@@ -14,16 +15,35 @@ static const char *copy(sk_arena *arena, const char *text)
     return sk_arena_str(arena, sk_slice_str(text));
 }
 
-/* `session` is NULL to leave the size unmeasured. */
+/* `session` is NULL to leave the size unmeasured. An index may lack its table, by damage or for
+ * now. */
 static sk_status measure(sk_size *size, sk_session *session, const sk_stored_table *table,
                          sk_error *err)
 {
     *size = (sk_size){-1, -1};
-    return session ? session->ops->measure(size, session, table, err) : SIDEKEY_OK;
+    sk_status status = session ? session->ops->measure(size, session, table, err) : SIDEKEY_OK;
+    if (status != SIDEKEY_NOT_FOUND) return status;
+    *size = (sk_size){-1, -1};
+    return SIDEKEY_OK;
+}
+
+static sk_status explain_state(const char **detail, sk_arena *arena, sk_session *session,
+                               const sk_index *index, sk_error *err)
+{
+    sk_buf text = {0};
+    sk_status status = SIDEKEY_OK;
+    if (index->state == SK_INDEX_OUTDATED) sk_buf_add_str(&text, sk_basis_story(index->broken));
+    if (session->ops->cluster &&
+        (index->state == SK_INDEX_ANNOUNCING || index->state == SK_INDEX_BUILDING))
+        status = sk_checkpoint_show(&text, session, index, err);
+    *detail = sk_arena_str(arena, sk_buf_slice(&text));
+    arena->failed |= text.failed;
+    sk_buf_free(&text);
+    return status;
 }
 
 static sk_status describe_table(sidekey_table_info *info, sk_arena *arena, const sk_table *table,
-                                sk_session *session, sk_error *err)
+                                sk_session *session, bool measured, sk_error *err)
 {
     sidekey_column_info *columns = sk_arena_new(arena, sidekey_column_info, table->column_count);
     sidekey_index_info *indexes = sk_arena_new(arena, sidekey_index_info, table->index_count);
@@ -41,7 +61,7 @@ static sk_status describe_table(sidekey_table_info *info, sk_arena *arena, const
     sk_size size;
     for (size_t i = 0; i < table->index_count; i++) {
         const sk_index *index = &table->indexes[i];
-        SK_TRY(measure(&size, session, &index->stored, err));
+        SK_TRY(measure(&size, measured ? session : NULL, &index->stored, err));
         indexes[i] = (sidekey_index_info){
             .name = copy(arena, index->name),
             .sql = copy(arena, index->sql),
@@ -50,8 +70,9 @@ static sk_status describe_table(sidekey_table_info *info, sk_arena *arena, const
             .entries = size.rows,
             .bytes = size.bytes,
         };
+        SK_TRY(explain_state(&indexes[i].detail, arena, session, index, err));
     }
-    SK_TRY(measure(&size, session, &table->stored, err));
+    SK_TRY(measure(&size, measured ? session : NULL, &table->stored, err));
     *info = (sidekey_table_info){
         .name = copy(arena, table->name),
         .sql = copy(arena, table->sql),
@@ -66,13 +87,13 @@ static sk_status describe_table(sidekey_table_info *info, sk_arena *arena, const
 }
 
 static sk_status describe_tables(description *self, const sk_table *const *tables, size_t count,
-                                 sk_session *session, sk_error *err)
+                                 sk_session *session, bool measured, sk_error *err)
 {
     sidekey_table_info *infos = sk_arena_new(&self->arena, sidekey_table_info, count);
     if (!infos) return sk_no_memory(err);
     self->result = (sidekey_catalog){infos, count};
     for (size_t i = 0; i < count; i++)
-        SK_TRY(describe_table(&infos[i], &self->arena, tables[i], session, err));
+        SK_TRY(describe_table(&infos[i], &self->arena, tables[i], session, measured, err));
     return SIDEKEY_OK;
 }
 
@@ -89,7 +110,7 @@ sidekey_status sidekey_describe(sidekey_catalog **catalog, sidekey_db *db, const
     if (!status && !table) status = sk_catalog_list(&all, db->catalog, view.session, err);
     if (!status)
         status = describe_tables(self, table ? &view.table : all.tables, table ? 1 : all.count,
-                                 measured ? view.session : NULL, err);
+                                 view.session, measured, err);
     sk_table_list_free(&all);
     sk_view_close(&view);
     if (status)

@@ -1,39 +1,18 @@
 /* Opens a store by its name, and runs what needs nothing but the handle. */
-#include <stdlib.h>
-
-#include "index/define.h"
+#include "catalog/db.h"
 #include "store/embedded/embedded.h"
+#include "store/hbase/hbase.h"
 
-static sk_status open_store(sidekey_db *db, const char *store, sk_error *err)
-{
-    if (!store || !*store) return sk_fail(err, SIDEKEY_INVALID, "no store was named");
-    if (strstr(store, "://"))
-        return sk_fail(err, SIDEKEY_INVALID, "cannot open %s: a store is a folder", store);
-    return sk_embedded_open(&db->store, store, &db->options, err);
-}
-
-sidekey_status sidekey_open(sidekey_db **out, const char *store, const sidekey_options *options,
+sidekey_status sidekey_open(sidekey_db **db, const char *name, const sidekey_options *given,
                             sidekey_error *err)
 {
-    *out = NULL;
-    sidekey_db *db = calloc(1, sizeof *db);
-    if (!db) return sk_no_memory(err);
-    sk_status status = sk_copy_sized(&db->options, sizeof db->options, options, err);
-    if (!status) status = sk_catalog_open(&db->catalog, err);
-    if (!status) status = open_store(db, store, err);
-    if (status)
-        sidekey_close(db);
-    else
-        *out = db;
-    return status;
-}
-
-void sidekey_close(sidekey_db *db)
-{
-    if (!db) return;
-    if (db->store) db->store->ops->close(db->store);
-    sk_catalog_close(db->catalog);
-    free(db);
+    *db = NULL;
+    if (!name || !*name) return sk_fail(err, SIDEKEY_INVALID, "no store was named");
+    sidekey_options options;
+    sk_store *store;
+    SK_TRY(sk_copy_sized(&options, sizeof options, given, err));
+    SK_TRY(sk_embedded_open(&store, name, &options, err));
+    return sk_db_open(db, store, given, err);
 }
 
 static sk_status run_first(const char **text, sidekey_sql *sql, sk_error *err)
@@ -58,9 +37,4 @@ sidekey_status sidekey_exec(sidekey_db *db, const char *statements, sidekey_erro
         status = run_first(&statements, sql, err);
     sidekey_sql_close(sql);
     return status;
-}
-
-sidekey_status sidekey_build(sidekey_db *db, const char *index, sidekey_error *err)
-{
-    return sk_rebuild(db, index, err);
 }

@@ -9,6 +9,7 @@ struct sidekey_cursor {
     sk_value *row;
     size_t column_count;
     uint64_t limit;
+    sk_scan_budget scan;
     sk_error failure; /* a cursor that has failed stays so */
     const char *plan;
     sk_query query;
@@ -43,6 +44,9 @@ static sk_status translate(sidekey_cursor *cursor, const sidekey_query *spec, sk
     }
     request->expected = spec->limit;
     request->timed = spec->timed;
+    cursor->scan =
+        (sk_scan_budget){spec->allow_scan ? SIDEKEY_ANY_SCAN : sk_db_scan_limit(cursor->view.db)};
+    request->scan = &cursor->scan;
     cursor->limit = spec->limit ? spec->limit : UINT64_MAX;
     return SIDEKEY_OK;
 }

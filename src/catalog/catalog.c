@@ -4,11 +4,10 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "catalog/basis.h"
 #include "catalog/record.h"
+#include "catalog/shelf.h"
 #include "core/cells.h"
-
-static const sk_cell_name RECORD_CELL = {{(const uint8_t *)"d", 1}, {(const uint8_t *)"record", 6}};
-static const sk_stored_table CATALOG = {"sidekey_catalog", SK_CATALOG_ID, &RECORD_CELL, 1};
 
 typedef struct definition {
     sk_table table; /* first, so that the two pointers convert */
@@ -19,14 +18,17 @@ typedef struct definition {
 
 typedef struct cached {
     struct cached *next;
-    definition *definition;
-    uint64_t epoch; /* under which it was last seen in the store */
+    const sk_table *table;
+    uint64_t
+        seen; /* the epoch, or on a cluster the steady time, of its last reading; 0 for never */
 } cached;
 
 struct sk_catalog {
-    pthread_mutex_t lock;
-    cached *cache; /* one per name */
+    pthread_mutex_t lock; /* never held across a call to the store */
+    cached *cache;        /* one per name */
 };
+
+/* ---- Definitions ----------------------------------------------------------------------------- */
 
 const sk_table *sk_table_retain(const sk_table *table)
 {
@@ -42,6 +44,54 @@ void sk_table_release(const sk_table *table)
     free(self);
 }
 
+static sk_slice record_of(const sk_table *table)
+{
+    return table ? ((const definition *)table)->record : (sk_slice){0};
+}
+
+/* Replaces *table, which may be NULL, with a definition that nobody else holds yet. */
+static sk_status parse(const sk_table **table, sk_slice record, sk_error *err)
+{
+    sk_table_release(*table);
+    definition *self = calloc(1, sizeof *self);
+    *table = (const sk_table *)self;
+    if (!self) return sk_no_memory(err);
+    self->holders = 1;
+    self->record = sk_arena_copy(&self->arena, record);
+    if (!self->record.data) return sk_no_memory(err);
+    return sk_record_read(&self->table, &self->arena, record, err);
+}
+
+/* Makes *table say which of its indexes are outdated now. */
+static sk_status observe(const sk_table **table, sk_session *session, sk_slice record,
+                         sk_error *err)
+{
+    size_t count = (*table)->index_count;
+    bool any = false, changed = false;
+    for (size_t i = 0; i < count; i++)
+        any |= sk_index_was_ready(&(*table)->indexes[i]);
+    if (!any) return SIDEKEY_OK;
+
+    sk_basis broken[SK_MAX_INDEXES];
+    SK_TRY(sk_basis_check(broken, session, *table, err));
+    for (size_t i = 0; i < count; i++) {
+        const sk_index *index = &(*table)->indexes[i];
+        changed |= sk_index_was_ready(index) &&
+                   (index->state == SK_INDEX_READY) != (broken[i] == SK_BASIS_COUNT);
+    }
+    if (!changed) return SIDEKEY_OK;
+    SK_TRY(parse(table, record, err));
+    for (size_t i = 0; i < count; i++) {
+        sk_index *index = (sk_index *)&(*table)->indexes[i];
+        index->broken = broken[i];
+        if (sk_index_was_ready(index) && broken[i] != SK_BASIS_COUNT)
+            index->state = SK_INDEX_OUTDATED;
+    }
+    return SIDEKEY_OK;
+}
+
+/* ---- The cache ------------------------------------------------------------------------------- */
+
 sk_status sk_catalog_open(sk_catalog **catalog, sk_error *err)
 {
     *catalog = calloc(1, sizeof **catalog);
@@ -56,60 +106,55 @@ void sk_catalog_close(sk_catalog *catalog)
     while (catalog->cache) {
         cached *entry = catalog->cache;
         catalog->cache = entry->next;
-        sk_table_release(&entry->definition->table);
+        sk_table_release(entry->table);
         free(entry);
     }
     pthread_mutex_destroy(&catalog->lock);
     free(catalog);
 }
 
-/* ---- The cache. Callers hold the lock. ------------------------------------------------------- */
-
 static cached *find_cached(const sk_catalog *catalog, const char *name)
 {
     cached *entry = catalog->cache;
-    while (entry && !sk_same_name(entry->definition->table.name, name))
+    while (entry && !sk_same_name(entry->table->name, name))
         entry = entry->next;
     return entry;
 }
 
-static sk_status parse(definition **out, sk_slice record, sk_error *err)
+static sk_lookup recall(sk_catalog *catalog, const char *name)
 {
-    definition *self = calloc(1, sizeof *self);
-    if (!self) return sk_no_memory(err);
-    self->holders = 1;
-    self->record = sk_arena_copy(&self->arena, record);
-    sk_status status = self->record.data ? sk_record_read(&self->table, &self->arena, record, err)
-                                         : sk_no_memory(err);
-    if (status) sk_table_release(&self->table);
-    *out = status ? NULL : self;
-    return status;
+    pthread_mutex_lock(&catalog->lock);
+    const cached *entry = find_cached(catalog, name);
+    sk_lookup found =
+        entry ? (sk_lookup){sk_table_retain(entry->table), entry->seen} : (sk_lookup){0};
+    pthread_mutex_unlock(&catalog->lock);
+    return found;
 }
 
-static sk_status refresh(const sk_table **table, sk_catalog *catalog, const char *name,
-                         sk_slice record, uint64_t epoch, sk_error *err)
+/* Without memory for an entry, the table is simply not cached. */
+static void remember(sk_catalog *catalog, const sk_table *table, uint64_t seen)
 {
-    cached *entry = find_cached(catalog, name);
-    if (!entry || !sk_slice_equal(entry->definition->record, record)) {
-        definition *fresh;
-        SK_TRY(parse(&fresh, record, err));
-        if (entry) {
-            sk_table_release(&entry->definition->table);
-        } else if ((entry = malloc(sizeof *entry))) {
-            entry->next = catalog->cache;
-            catalog->cache = entry;
-        } else {
-            sk_table_release(&fresh->table);
-            return sk_no_memory(err);
-        }
-        entry->definition = fresh;
+    pthread_mutex_lock(&catalog->lock);
+    cached *entry = find_cached(catalog, table->name);
+    if (!entry && (entry = calloc(1, sizeof *entry))) {
+        entry->next = catalog->cache;
+        catalog->cache = entry;
     }
-    entry->epoch = epoch;
-    *table = sk_table_retain(&entry->definition->table);
-    return SIDEKEY_OK;
+    if (entry) {
+        sk_table_release(entry->table);
+        entry->table = sk_table_retain(table);
+        entry->seen = seen;
+    }
+    pthread_mutex_unlock(&catalog->lock);
 }
 
 /* ---- Reading --------------------------------------------------------------------------------- */
+
+static uint64_t moment_of(const sk_session *session)
+{
+    const sk_cluster_ops *cluster = session->ops->cluster;
+    return cluster ? cluster->steady_ms(session->store) : session->epoch;
+}
 
 /* The row key for a name, which is empty if the name is too long to have one. */
 static sk_slice key_of(uint8_t key[SK_MAX_NAME], const char *name)
@@ -121,61 +166,84 @@ static sk_slice key_of(uint8_t key[SK_MAX_NAME], const char *name)
     return sk_slice_of(key, size);
 }
 
-static sk_status define(const sk_table **table, sk_catalog *catalog, const sk_session *session,
-                        sk_row row, sk_error *err)
+/* The definition for a record that was read no earlier than `moment`. */
+static sk_status define(const sk_table **table, sk_catalog *catalog, sk_session *session,
+                        const char *name, sk_slice record, uint64_t moment, sk_error *err)
 {
-    char name[SK_MAX_NAME + 1] = "";
-    memcpy(name, row.key.data, SK_MIN(row.key.size, SK_MAX_NAME));
-    sk_slice record;
-    sk_cells_take(&record, &row.cells);
-    pthread_mutex_lock(&catalog->lock);
-    sk_status status = refresh(table, catalog, name, record, session->epoch, err);
-    pthread_mutex_unlock(&catalog->lock);
-    if (status) sk_error_prefix(err, "table %s", name);
+    *table = recall(catalog, name).table;
+    sk_status status = SIDEKEY_OK;
+    if (!*table || !sk_slice_equal(record_of(*table), record)) status = parse(table, record, err);
+    if (!status && session->ops->cluster) status = observe(table, session, record, err);
+    if (!status) {
+        remember(catalog, *table, moment);
+        return SIDEKEY_OK;
+    }
+    sk_table_release(*table);
+    *table = NULL;
+    sk_error_prefix(err, "table %s", name);
     return status;
 }
 
-sk_status sk_catalog_find(const sk_table **table, sk_catalog *catalog, sk_session *session,
-                          const char *name, sk_error *err)
+sk_status sk_catalog_look_up(sk_lookup *found, sk_catalog *catalog, sk_session *session,
+                             const char *name, sk_freshness freshness, sk_error *err)
 {
-    pthread_mutex_lock(&catalog->lock);
-    const cached *entry = find_cached(catalog, name);
-    bool current = entry && session->epoch && entry->epoch == session->epoch;
-    *table = current ? sk_table_retain(&entry->definition->table) : NULL;
-    pthread_mutex_unlock(&catalog->lock);
-    if (current) return SIDEKEY_OK;
+    *found = recall(catalog, name);
+    uint64_t now = moment_of(session);
+    if (found->read_at && freshness == SK_CACHED &&
+        (session->ops->cluster ? now - found->read_at < found->table->lease_ms / 4
+                               : now == found->read_at))
+        return SIDEKEY_OK;
+    sk_table_release(found->table);
+    *found = (sk_lookup){.read_at = now};
 
     uint8_t bytes[SK_MAX_NAME];
     sk_slice key = key_of(bytes, name);
-    sk_reader *reader = NULL;
-    sk_row row = {0};
-    sk_status status = key.size ? sk_get_one(&row, &reader, session, &CATALOG, &key, err) : 0;
+    sk_buf record = {0};
+    sk_status status = key.size ? sk_shelf_get(&record, session, key, err) : SIDEKEY_OK;
+    if (!status && !record.size)
+        status =
+            sk_fail(err, SIDEKEY_NOT_FOUND, "no such table: %.200s%s", name,
+                    session->ops->cluster ? " (to use one that HBase has, adopt it with CREATE "
+                                            "TABLE; sidekey inspect proposes the statement)"
+                                          : "");
     if (!status)
-        status = row.exists ? define(table, catalog, session, row, err)
-                            : sk_fail(err, SIDEKEY_NOT_FOUND, "no such table: %.200s", name);
-    sk_reader_close(reader);
+        status = define(&found->table, catalog, session, name, sk_buf_slice(&record), now, err);
+    sk_buf_free(&record);
     return status;
+}
+
+static sk_status list_row(sk_table_list *list, sk_catalog *catalog, sk_session *session, sk_row row,
+                          uint64_t moment, sk_error *err)
+{
+    sk_slice record;
+    sk_cells_take(&record, &row.cells);
+    if (!record.size) return SIDEKEY_OK;
+    char name[SK_MAX_NAME + 1] = "";
+    memcpy(name, row.key.data, SK_MIN(row.key.size, SK_MAX_NAME));
+    const sk_table **tables = realloc(list->tables, (list->count + 1) * sizeof *tables);
+    if (!tables) return sk_no_memory(err);
+    list->tables = tables;
+    SK_TRY(define(&tables[list->count], catalog, session, name, record, moment, err));
+    list->count++;
+    return SIDEKEY_OK;
 }
 
 sk_status sk_catalog_list(sk_table_list *list, sk_catalog *catalog, sk_session *session,
                           sk_error *err)
 {
     *list = (sk_table_list){0};
-    sk_reader *reader;
-    SK_TRY(sk_scan_all(&reader, session, &CATALOG, err));
-    sk_status status;
-    sk_row row;
-    size_t count;
-    while (!(status = sk_read(&row, &count, 1, reader, err)) && count) {
-        const sk_table **tables = realloc(list->tables, (list->count + 1) * sizeof *tables);
-        if (tables) list->tables = tables;
-        status =
-            tables ? define(&tables[list->count], catalog, session, row, err) : sk_no_memory(err);
-        if (status) break;
-        list->count++;
+    uint64_t moment = moment_of(session);
+    sk_key_range names = {.start = sk_slice_str("\x01")};
+    sk_scan scan = {.table = &sk_shelf, .ranges = &names, .range_count = 1};
+    sk_reader *reader = NULL;
+    sk_status status = session->ops->scan(&reader, session, &scan, err);
+    for (size_t count = 1; !status && count;) {
+        sk_row row;
+        status = sk_read(&row, &count, 1, reader, err);
+        if (!status && count) status = list_row(list, catalog, session, row, moment, err);
     }
     sk_reader_close(reader);
-    return status;
+    return status == SIDEKEY_NOT_FOUND && !list->count ? SIDEKEY_OK : status; /* no catalog yet */
 }
 
 void sk_table_list_free(sk_table_list *list)
@@ -201,24 +269,21 @@ sk_status sk_catalog_find_index(const sk_table **table, const sk_index **index, 
 
 /* ---- Writing --------------------------------------------------------------------------------- */
 
-sk_status sk_catalog_save(sk_session *session, const sk_table *before, const sk_table *after,
-                          sk_error *err)
+sk_status sk_catalog_save(bool *saved, sk_catalog *catalog, sk_session *session,
+                          const sk_table *before, const sk_table *after, sk_error *err)
 {
-    const char *name = before ? before->name : after->name;
+    sk_buf record = {0};
+    sk_status status = SIDEKEY_OK;
+    if (after) {
+        sk_table next = *after;
+        next.revision++;
+        status = sk_record_write(&record, &next, err);
+    }
     uint8_t key[SK_MAX_NAME];
-    sk_check check = {.absent = !before};
-    if (before) check.bytes = ((const definition *)before)->record;
-
-    sk_buf cells = {0};
-    size_t start = sk_cells_open(&cells);
-    sk_status status = after ? sk_record_write(&cells, after, err) : SIDEKEY_OK;
-    sk_cells_close(&cells, start);
-    if (!status) status = sk_buf_check(&cells, err);
-    sk_mutation mutation = {
-        .key = key_of(key, name), .cells = sk_buf_slice(&cells), .remove = !after, .check = &check};
-    if (!status) status = sk_mutate(session, &(sk_write){&CATALOG, &mutation, 1}, 1, err);
-    sk_buf_free(&cells);
-    if (status || mutation.outcome == SK_APPLIED) return status;
-    return sk_fail(err, SIDEKEY_UNAVAILABLE, "someone else changed table %s meanwhile: try again",
-                   name);
+    if (!status)
+        status = sk_shelf_swap(saved, session, key_of(key, before ? before->name : after->name),
+                               record_of(before), sk_buf_slice(&record), err);
+    if (before) remember(catalog, before, 0);
+    sk_buf_free(&record);
+    return status;
 }

@@ -2,6 +2,40 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+
+enum { DEFAULT_SCAN_LIMIT = 100000 };
+
+sk_status sk_db_open(sidekey_db **out, sk_store *store, const sidekey_options *options,
+                     sk_error *err)
+{
+    sidekey_db *db = *out = calloc(1, sizeof *db);
+    if (!db) {
+        store->ops->close(store);
+        return sk_no_memory(err);
+    }
+    db->store = store;
+    sk_status status = sk_copy_sized(&db->options, sizeof db->options, options, err);
+    if (!status) status = sk_catalog_open(&db->catalog, err);
+    if (!status) return SIDEKEY_OK;
+    sidekey_close(db);
+    *out = NULL;
+    return status;
+}
+
+void sidekey_close(sidekey_db *db)
+{
+    if (!db) return;
+    db->store->ops->close(db->store);
+    sk_catalog_close(db->catalog);
+    free(db);
+}
+
+uint64_t sk_db_scan_limit(const sidekey_db *db)
+{
+    if (!db->store->ops->cluster) return SIDEKEY_ANY_SCAN;
+    return db->options.scan_limit ? db->options.scan_limit : DEFAULT_SCAN_LIMIT;
+}
 
 sk_status sk_view_open(sk_view *view, sidekey_db *db, sk_access access, const char *table,
                        sk_error *err)
@@ -9,9 +43,26 @@ sk_status sk_view_open(sk_view *view, sidekey_db *db, sk_access access, const ch
     *view = (sk_view){.db = db};
     if (!table) return sk_fail(err, SIDEKEY_INVALID, "no table was named");
     SK_TRY(sk_session_begin(&view->session, db->store, access, err));
-    sk_status status = sk_catalog_find(&view->table, db->catalog, view->session, table, err);
+    sk_lookup found;
+    sk_status status =
+        sk_catalog_look_up(&found, db->catalog, view->session, table, SK_CACHED, err);
+    view->table = found.table;
+    view->read_at = found.read_at;
     if (status) sk_view_close(view);
     return status;
+}
+
+sk_status sk_view_renew(sk_view *view, sk_freshness freshness, sk_error *err)
+{
+    sk_lookup found;
+    SK_TRY(sk_catalog_look_up(&found, view->db->catalog, view->session, view->table->name,
+                              freshness, err));
+    sk_status status = sk_check_same_table(view->table, found.table, err);
+    sk_table_release(status ? found.table : view->table);
+    if (status) return status;
+    view->table = found.table;
+    view->read_at = found.read_at;
+    return SIDEKEY_OK;
 }
 
 void sk_view_close(sk_view *view)

@@ -10,16 +10,28 @@ struct sidekey_db {
     sidekey_options options;
 };
 
+/* Takes over the store, even if it fails. `options` may be NULL. */
+sk_status sk_db_open(sidekey_db **db, sk_store *store, const sidekey_options *options,
+                     sk_error *err);
+
+/* How many rows a query may read by a scan that nothing narrows. */
+uint64_t sk_db_scan_limit(const sidekey_db *db);
+
 /* A session, and one table as that session sees it. A zeroed view is closed. */
 typedef struct sk_view {
     sidekey_db *db;
     sk_session *session;
     const sk_table *table;
+    uint64_t read_at; /* as in sk_lookup */
 } sk_view;
 
 sk_status sk_view_open(sk_view *view, sidekey_db *db, sk_access access, const char *table,
                        sk_error *err);
 void sk_view_close(sk_view *view);
+
+/* Looks the view's table up again, for its indexes may have changed. Fails, and leaves the view as
+ * it was, if the table is no longer the same. */
+sk_status sk_view_renew(sk_view *view, sk_freshness freshness, sk_error *err);
 
 /* Fails unless `current` is still the table that `known` was: its indexes may differ. */
 sk_status sk_check_same_table(const sk_table *known, const sk_table *current, sk_error *err);

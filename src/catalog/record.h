@@ -1,9 +1,12 @@
 /* A table's definition as the catalog stores it: one JSON object, with the statements as they were
  * typed and what was chosen for them since.
  *
- *     {"format": 1, "sql": "CREATE TABLE ...", "family": "d", "id": 2,
+ *     {"format": 1, "revision": 3, "sql": "CREATE TABLE ...", "family": "d", "id": 2,
  *      "indexes": [{"sql": "CREATE INDEX ...", "table": "orders.by_user", "id": 3,
  *                   "state": "ready", "buckets": 1, "salt": "column"}]}
+ *
+ * On a cluster the table also has "stamp_family", "lease_ms", "created_as" and perhaps "ttl_ms",
+ * and each index "maintenance" and "basis". schema.h says what they mean.
  *
  * `format` is the version of this record and of the index entries that it describes. */
 #ifndef SK_CATALOG_RECORD_H
@@ -14,6 +17,7 @@
 /* The cells of every index's table. */
 extern const sk_cell_name sk_entry_cell;
 
+/* The state as users see it. */
 const char *sk_index_state_name(sk_index_state state);
 
 sk_status sk_record_write(sk_buf *out, const sk_table *table, sk_error *err);

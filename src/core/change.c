@@ -3,16 +3,19 @@
 #include "core/cells.h"
 #include "core/rowkey.h"
 
-void sk_change_add_header(sk_buf *out, sidekey_action action, uint64_t tag)
+void sk_change_pack(sk_buf *out, sk_change change)
 {
-    sk_buf_add_byte(out, (uint8_t)action);
-    sk_buf_add_varint(out, tag);
+    sk_buf_add_byte(out, (uint8_t)change.action);
+    sk_buf_add_varint(out, change.tag);
+    sk_buf_add_varint(out, change.guard);
+    sk_buf_add(out, change.cells);
 }
 
 sk_change sk_change_unpack(sk_slice packed)
 {
     sk_change change = {.action = packed.data[0], .cells = sk_slice_skip(packed, 1)};
     sk_take_varint(&change.tag, &change.cells);
+    sk_take_varint(&change.guard, &change.cells);
     return change;
 }
 
@@ -83,18 +86,18 @@ static sk_status check_generated(sk_encoder *encoder, sk_error *err)
     return SIDEKEY_OK;
 }
 
-sk_status sk_encode(sk_encoder *encoder, sidekey_action action, uint64_t tag, sk_slice key,
+sk_status sk_encode(sk_encoder *encoder, sk_change change, sk_slice key,
                     const sk_value *const *given, sk_error *err)
 {
     const sk_table *table = encoder->table;
     sk_buf_clear(&encoder->key);
     sk_buf_clear(&encoder->change);
     sk_arena_reset(&encoder->scratch);
-    sk_change_add_header(&encoder->change, action, tag);
+    sk_change_pack(&encoder->change, change);
 
     bool gives_generated = false;
     for (size_t i = 0; i < table->column_count; i++) {
-        sk_status status = encode_column(encoder, i, action, given[i], err);
+        sk_status status = encode_column(encoder, i, change.action, given[i], err);
         if (!status && encoder->change.size > SK_MAX_ROW)
             status = sk_fail(err, SIDEKEY_LIMIT, "a row may have at most %d MiB", SK_MAX_ROW >> 20);
         if (status) {
@@ -120,6 +123,7 @@ sk_status sk_folder_init(sk_folder *folder, const sk_table *table, sk_error *err
     for (size_t i = 0; i < table->column_count; i++)
         if (table->columns[i].not_null && i != table->key_column) sk_columns_add(&required, i);
     folder->required = sk_decoder_make(&folder->lasting, table, &required, NULL);
+    folder->whole = sk_decoder_make(&folder->lasting, table, NULL, NULL);
     folder->values = sk_arena_new(&folder->lasting, sk_value, 2 * table->column_count);
     return folder->lasting.failed ? sk_no_memory(err) : SIDEKEY_OK;
 }
@@ -137,6 +141,7 @@ void sk_fold_start(sk_folder *folder, sk_slice key, sk_row_state row)
     folder->key = key;
     folder->before = folder->after = row;
     folder->outcome = (sidekey_outcome){0};
+    folder->conflicted = false;
 }
 
 static sk_status refuse(sk_folder *folder, const sk_change *change, sk_status status,
@@ -174,11 +179,24 @@ static sk_status check_required(sk_folder *folder, const sk_change *change, sk_s
     return SIDEKEY_OK;
 }
 
+static sk_status check_guard(bool *holds, sk_folder *folder, uint64_t guard, sk_error *err)
+{
+    sk_arena_reset(&folder->scratch);
+    sk_row_decode(folder->values, NULL, &folder->whole, folder->key, folder->after.cells,
+                  &folder->scratch);
+    if (folder->scratch.failed) return sk_no_memory(err);
+    *holds = sk_row_digest(folder->whole.table, folder->values) == guard;
+    folder->conflicted |= !*holds;
+    return SIDEKEY_OK;
+}
+
 sk_status sk_fold(sk_folder *folder, const sk_change *change, sk_error *err)
 {
     const sk_table *table = folder->required.table;
     sidekey_action action = change->action;
-    bool exists = folder->after.exists;
+    bool exists = folder->after.exists, holds = true;
+    if (exists && change->guard) SK_TRY(check_guard(&holds, folder, change->guard, err));
+    if (!holds) return SIDEKEY_OK;
     sk_buf *cells = &folder->cells[folder->turn];
     sk_buf_clear(cells);
     if (action != SIDEKEY_DELETE)

@@ -5,14 +5,15 @@
 #include "core/plan.h"
 
 /* One change to the row of some key. While it waits in a batch it is packed, as
- * action (1 byte) | tag (varint) | cells. */
+ * action (1 byte) | tag (varint) | guard (varint) | cells. */
 typedef struct sk_change {
     sidekey_action action;
     uint64_t tag;
+    uint64_t guard; /* if not 0, it applies only to a row that has this sk_row_digest() */
     sk_slice cells; /* but for UPSERT and UPDATE, a cell that is unset here ends up absent */
 } sk_change;
 
-void sk_change_add_header(sk_buf *out, sidekey_action action, uint64_t tag);
+void sk_change_pack(sk_buf *out, sk_change change);
 sk_change sk_change_unpack(sk_slice packed);
 
 /* ---- From values ----------------------------------------------------------------------------- */
@@ -30,9 +31,9 @@ typedef struct sk_encoder {
 sk_status sk_encoder_init(sk_encoder *encoder, const sk_table *table, sk_error *err);
 void sk_encoder_free(sk_encoder *encoder);
 
-/* Encodes a change from one pointer per column, NULL where the user gives no value. The row's key
- * is `key` or, if that is empty, comes from the values. */
-sk_status sk_encode(sk_encoder *encoder, sidekey_action action, uint64_t tag, sk_slice key,
+/* Gives a change its cells, from one pointer per column, NULL where the user gives no value. The
+ * row's key is `key` or, if that is empty, comes from the values. */
+sk_status sk_encode(sk_encoder *encoder, sk_change change, sk_slice key,
                     const sk_value *const *given, sk_error *err);
 
 /* ---- To rows --------------------------------------------------------------------------------- */
@@ -42,8 +43,10 @@ typedef struct sk_folder {
     sk_slice key;
     sk_row_state before, after;
     sidekey_outcome outcome; /* of this row's changes so far */
+    bool conflicted;         /* a guard did not hold */
 
     sk_decoder required; /* the NOT NULL columns */
+    sk_decoder whole;
     sk_value *values;
     sk_buf cells[2]; /* `after` is in one, while the next state is made in the other */
     size_t turn;

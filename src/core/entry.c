@@ -35,9 +35,10 @@ void sk_entry_add_key(sk_buf *out, const sk_table *table, const sk_index *index,
     sk_buf_add(out, row_key);
 }
 
-static void add_bare_cells(sk_buf *out, uint8_t flags)
+sk_slice sk_entry_hint(void)
 {
-    sk_cells_add(out, sk_slice_of(&flags, 1));
+    static const uint8_t CELLS[] = {SK_CELL_SET + 1, SK_ENTRY_HINT};
+    return sk_slice_of(CELLS, sizeof CELLS);
 }
 
 void sk_entry_add_cells(sk_buf *out, const sk_table *table, const sk_index *index,
@@ -49,26 +50,23 @@ void sk_entry_add_cells(sk_buf *out, const sk_table *table, const sk_index *inde
         sk_keycode_add(out, &row[index->covered[i]], type_of(table, index->covered[i]), false);
     if (sk_cells_close(out, start) <= SK_ENTRY_COVERED_MAX) return;
     out->size = before;
-    add_bare_cells(out, SK_ENTRY_OVERSIZE);
+    sk_buf_add(out, sk_entry_hint());
 }
 
 void sk_entry_add_pending(sk_buf *out, sk_slice settled_cells)
 {
     sk_slice cell;
     sk_cells_take(&cell, &settled_cells);
-    if (!cell.size) {
-        add_bare_cells(out, SK_ENTRY_PENDING);
-        return;
-    }
+    if (!cell.size) cell = sk_slice_of("", 1); /* flags, and nothing more */
     sk_cells_add(out, cell);
     if (!out->failed) out->data[out->size - cell.size] |= SK_ENTRY_PENDING;
 }
 
-bool sk_entry_is_pending(sk_slice cells)
+uint8_t sk_entry_flags(sk_slice cells)
 {
     sk_slice cell;
     sk_cells_take(&cell, &cells);
-    return cell.size && cell.data[0] & SK_ENTRY_PENDING;
+    return cell.size ? cell.data[0] : 0;
 }
 
 /* Skips key columns `first` up to `end`; false if the bytes end first. */

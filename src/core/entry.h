@@ -15,9 +15,15 @@
 enum { SK_ENTRY_VALUES_MAX = 256, SK_ENTRY_COVERED_MAX = 64 << 10 };
 
 enum {
-    SK_ENTRY_PENDING = 1,  /* a write announced it, and may or may not have reached the row */
-    SK_ENTRY_OVERSIZE = 2, /* its covered values were too long to hold */
+    SK_ENTRY_PENDING = 1, /* a write announced it, and may or may not have reached the row */
+    SK_ENTRY_HINT = 2,    /* it is never settled: its covered values are too long, or may expire */
 };
+
+/* The packed cells of every hint. */
+sk_slice sk_entry_hint(void);
+
+/* The flags in an entry's packed cells. */
+uint8_t sk_entry_flags(sk_slice cells);
 
 /* ---- From a decoded row, which holds at least the index's `inputs` --------------------------- */
 
@@ -54,8 +60,6 @@ typedef struct sk_entry {
     uint8_t flags;
     bool cut;
 } sk_entry;
-
-bool sk_entry_is_pending(sk_slice cells);
 
 /* Splits a stored entry into its parts. Returns false if it is malformed. */
 bool sk_entry_parse(sk_entry *entry, const sk_table *table, const sk_index *index, sk_slice key,

@@ -4,7 +4,8 @@
 
 static bool plans_for(const sk_planner *planner, size_t index)
 {
-    return !planner->only || planner->only == &planner->table->indexes[index];
+    const sk_index *candidate = &planner->table->indexes[index];
+    return planner->only ? candidate == planner->only : candidate->state != SK_INDEX_IDLE;
 }
 
 sk_status sk_planner_init(sk_planner *planner, const sk_table *table, const sk_index *only,
@@ -17,6 +18,7 @@ sk_status sk_planner_init(sk_planner *planner, const sk_table *table, const sk_i
     planner->decoder = sk_decoder_make(&planner->lasting, table, inspect ? NULL : &inputs, NULL);
     planner->before = sk_arena_new(&planner->lasting, sk_value, table->column_count);
     planner->after = sk_arena_new(&planner->lasting, sk_value, table->column_count);
+    planner->one_each = sk_arena_new(&planner->lasting, sk_index_step, table->index_count);
     return planner->lasting.failed ? sk_no_memory(err) : SIDEKEY_OK;
 }
 
@@ -24,6 +26,7 @@ void sk_planner_free(sk_planner *planner)
 {
     sk_arena_free(&planner->lasting);
     sk_arena_free(&planner->scratch);
+    sk_arena_free(&planner->kept);
     sk_buf_free(&planner->bytes);
 }
 
@@ -64,10 +67,11 @@ static bool plan_index(sk_index_step *step, sk_planner *planner, sk_slice row_ke
     return changes;
 }
 
-sk_status sk_plan(sk_planner *planner, sk_slice row_key, sk_row_state before, sk_row_state after,
-                  sk_error *err)
+sk_status sk_plan_lasting(sk_planner *planner, sk_slice row_key, sk_row_state before,
+                          sk_row_state after, sk_error *err)
 {
     if (planner->bad_count) planner->bad = (sk_columns){0};
+    planner->steps = planner->one_each;
     planner->step_count = planner->bad_count = 0;
     sk_buf_clear(&planner->bytes);
     sk_arena_reset(&planner->scratch);
@@ -94,4 +98,12 @@ sk_status sk_plan(sk_planner *planner, sk_slice row_key, sk_row_state before, sk
         sk_take_bytes(&step->retired, &bytes, step->retired.size);
     }
     return SIDEKEY_OK;
+}
+
+const sk_slice *sk_planned_cells(const sk_planner *planner, size_t index, sk_slice key)
+{
+    for (size_t i = 0; i < planner->step_count; i++)
+        if (planner->steps[i].index == index && sk_slice_equal(planner->steps[i].key, key))
+            return &planner->steps[i].cells;
+    return NULL;
 }

@@ -13,6 +13,9 @@
 typedef struct sk_row_state {
     bool exists;
     sk_slice cells;
+    /* These two matter only if the table's cells expire. */
+    const int64_t *times; /* of each cell that is set */
+    bool lingers;         /* the row may outlive all its cells */
 } sk_row_state;
 
 typedef struct sk_index_step {
@@ -24,7 +27,7 @@ typedef struct sk_index_step {
 
 typedef struct sk_planner {
     /* The last plan. It lives until the next. */
-    sk_index_step steps[SK_MAX_INDEXES];
+    sk_index_step *steps; /* an index has several only if cells expire */
     size_t step_count;
     size_t bad_count; /* bad values among what it decoded of the row after, ... */
     sk_columns bad;   /* ... and their columns */
@@ -33,18 +36,32 @@ typedef struct sk_planner {
     const sk_index *only;
     sk_decoder decoder;
     sk_value *before, *after;
-    sk_arena lasting, scratch;
+    sk_index_step *one_each;
+    sk_arena lasting, scratch, kept;
     sk_buf bytes;
 } sk_planner;
 
-/* Plans for every index of the table, ready or not, or for `only` one. With `inspect`, it decodes
- * all columns rather than those that the indexes need, so as to notice every bad value. */
+/* Plans for every index that writers maintain, ready or not, or for `only` one. With `inspect`, it
+ * decodes all columns rather than those that the indexes need, so as to notice every bad value. */
 sk_status sk_planner_init(sk_planner *planner, const sk_table *table, const sk_index *only,
                           bool inspect, sk_error *err);
 void sk_planner_free(sk_planner *planner);
 
+/* The two kinds of plan: for a table whose cells last, and for one whose cells expire. */
+sk_status sk_plan_lasting(sk_planner *planner, sk_slice row_key, sk_row_state before,
+                          sk_row_state after, sk_error *err);
+sk_status sk_plan_expiring(sk_planner *planner, sk_slice row_key, sk_row_state before,
+                           sk_row_state after, sk_error *err);
+
 /* With a `before` that does not exist, this yields the entries of the row `after`. */
-sk_status sk_plan(sk_planner *planner, sk_slice row_key, sk_row_state before, sk_row_state after,
-                  sk_error *err);
+static inline sk_status sk_plan(sk_planner *planner, sk_slice row_key, sk_row_state before,
+                                sk_row_state after, sk_error *err)
+{
+    return (planner->table->ttl_ms ? sk_plan_expiring : sk_plan_lasting)(planner, row_key, before,
+                                                                         after, err);
+}
+
+/* The cells that the last plan puts under this key of an index; NULL if it puts none. */
+const sk_slice *sk_planned_cells(const sk_planner *planner, size_t index, sk_slice key);
 
 #endif

@@ -1,5 +1,6 @@
 #include "core/row.h"
 
+#include "base/hash.h"
 #include "core/cells.h"
 #include "core/rowkey.h"
 
@@ -61,6 +62,16 @@ size_t sk_row_decode(sk_value *row, sk_columns *bad, const sk_decoder *decoder, 
         if (!good && bad) sk_columns_add(bad, number);
     }
     return bad_count;
+}
+
+uint64_t sk_row_digest(const sk_table *table, const sk_value *row)
+{
+    uint64_t digest = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        char buffer[SIDEKEY_FORMAT_SIZE];
+        digest = sk_hash(sidekey_format(buffer, &row[i]), digest + row[i].kind);
+    }
+    return digest | 1;
 }
 
 void sk_row_show_key(sk_buf *out, const sk_table *table, sk_slice key)

@@ -23,6 +23,9 @@ sk_decoder sk_decoder_make(sk_arena *arena, const sk_table *table, const sk_colu
 size_t sk_row_decode(sk_value *row, sk_columns *bad, const sk_decoder *decoder, sk_slice key,
                      sk_slice cells, sk_arena *arena);
 
+/* A hash of all the row's values, which is never 0. */
+uint64_t sk_row_digest(const sk_table *table, const sk_value *row);
+
 /* Adds a row key as messages show it: the primary key's value, or its escaped bytes. */
 void sk_row_show_key(sk_buf *out, const sk_table *table, sk_slice key);
 

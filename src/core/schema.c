@@ -22,6 +22,14 @@ const sk_index *sk_table_find_index(const sk_table *table, const char *name)
     return NULL;
 }
 
+const sk_index *sk_table_find_maintained(const sk_table *table, uint64_t id)
+{
+    for (size_t i = 0; i < table->index_count; i++)
+        if (table->indexes[i].stored.id == id && table->indexes[i].state != SK_INDEX_IDLE)
+            return &table->indexes[i];
+    return NULL;
+}
+
 void sk_index_derive_columns(sk_index *index, const sk_table *table)
 {
     sk_columns held = {0};

@@ -70,7 +70,23 @@ typedef enum sk_salt {
     SK_SALT_ROW_KEY,
 } sk_salt;
 
-typedef enum sk_index_state { SK_INDEX_BUILDING, SK_INDEX_READY } sk_index_state;
+/* An index's life. On a cluster each step waits until every process knows of the one before. */
+typedef enum sk_index_state {
+    SK_INDEX_IDLE,       /* nobody reads or writes it, and its table need not exist */
+    SK_INDEX_ANNOUNCING, /* writers announce, but settle nothing: others may not know it yet */
+    SK_INDEX_BUILDING,   /* writers maintain it, while a build fills it */
+    SK_INDEX_READY,      /* the only state in which it answers queries */
+    SK_INDEX_CLOSING,    /* writers maintain it for readers that still take it to be ready */
+    SK_INDEX_OUTDATED,   /* stored as ready, but its basis no longer holds */
+} sk_index_state;
+
+/* What an index on a cluster was built on. If any of it changes, the index cannot be trusted. */
+typedef enum sk_basis {
+    SK_BASIS_TABLE,
+    SK_BASIS_INDEX_TABLE,
+    SK_BASIS_TTL,
+    SK_BASIS_COUNT
+} sk_basis;
 
 typedef struct sk_index {
     /* From CREATE INDEX. */
@@ -89,6 +105,8 @@ typedef struct sk_index {
 
     /* From the catalog. */
     sk_index_state state;
+    uint64_t basis[SK_BASIS_COUNT];
+    sk_basis broken; /* SK_INDEX_OUTDATED: the part that changed */
     sk_stored_table stored;
     sk_columns inputs; /* the columns that an entry depends on */
     sk_columns known;  /* the columns that an entry tells, without its row */
@@ -109,6 +127,14 @@ typedef struct sk_table {
     const char *default_family; /* what the statement was parsed with */
     const sk_index *indexes;
     size_t index_count;
+    uint64_t revision; /* rises with each change, so that no record ever repeats */
+
+    /* From the catalog, on a cluster. */
+    uint64_t lease_ms; /* how long a process may go on using a definition that it read */
+    uint64_t
+        created_as; /* the incarnation of the table that Sidekey created; 0 if it adopted one */
+    const int64_t
+        *ttl_ms; /* NULL if nothing in a row expires; else for each cell, 0 if it does not */
 } sk_table;
 
 static inline uint8_t sk_ascii_lower(uint8_t byte)
@@ -129,6 +155,14 @@ void sk_index_derive_columns(sk_index *index, const sk_table *table);
 
 /* NULL if the table has no index of that name. */
 const sk_index *sk_table_find_index(const sk_table *table, const char *name);
+
+/* The index whose table has this id, if writers maintain it; else NULL. */
+const sk_index *sk_table_find_maintained(const sk_table *table, uint64_t id);
+
+static inline bool sk_index_was_ready(const sk_index *index)
+{
+    return index->state == SK_INDEX_READY || index->state == SK_INDEX_OUTDATED;
+}
 
 /* Finds a column by name, or fails with SIDEKEY_NOT_FOUND. */
 sk_status sk_table_find_column(size_t *column, const sk_table *table, const char *name,

@@ -3,52 +3,211 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "core/entry.h"
+#include "index/checkpoint.h"
+#include "index/entry_batch.h"
 #include "index/finding.h"
-#include "index/sweep.h"
+#include "index/rules.h"
+#include "index/verify.h"
 #include "index/writeset.h"
+#include "store/cluster.h"
+#include "store/state.h"
+
+enum {
+    BUILD_VERSION = 1, /* below every live write, so that what a build read never undoes one */
+    CHECKPOINT_MS = 1000,
+};
 
 typedef struct builder {
-    sk_writeset set;
+    const sk_view *view;
+    const sk_index *index;
+    char subject[SK_MAX_NAME + 8];
+    sk_pace pace;
+    sk_sweep sweep;
+    sk_planner planner;
     uint64_t bad_values;
     sidekey_finding first_bad;
-    sk_arena arena;
+    sk_arena lasting;
+
+    sk_writeset set; /* with transactions */
+
+    sk_entry_batch entries; /* on a cluster */
+    sk_arena scratch;
+    sk_checkpoint checkpoint;
+    uint64_t saved_at;
 } builder;
 
-static void count_bad_values(builder *self, const sk_row *row, const sk_planner *plan)
+static sk_status start(builder *self, const sk_view *view, const sk_index *index, sk_error *err)
 {
-    if (!self->bad_values) {
+    *self = (builder){.view = view, .index = index};
+    snprintf(self->subject, sizeof self->subject, "build %s", index->name);
+    self->pace = (sk_pace){.db = view->db, .subject = self->subject, .context = self};
+    self->sweep = (sk_sweep){
+        .session = view->session,
+        .pace = &self->pace,
+        .scan = {.table = &view->table->stored, .history = view->table->ttl_ms != NULL},
+        .context = self,
+    };
+    return sk_planner_init(&self->planner, view->table, index, false, err);
+}
+
+static sk_status finish(builder *self, sk_status status)
+{
+    if (!status && self->bad_values && !self->lasting.failed)
+        sk_db_notice(self->view->db,
+                     "index %s: %" PRIu64 " bad value%s read as NULL (verify lists all); "
+                     "the first is column %s of row '%s': %s",
+                     self->index->name, self->bad_values, self->bad_values == 1 ? "" : "s",
+                     self->first_bad.subject, self->first_bad.key, self->first_bad.detail);
+    sk_sweep_free(&self->sweep);
+    sk_planner_free(&self->planner);
+    sk_arena_free(&self->lasting);
+    sk_writeset_free(&self->set);
+    sk_entry_batch_free(&self->entries);
+    sk_arena_free(&self->scratch);
+    sk_checkpoint_free(&self->checkpoint);
+    return status;
+}
+
+static sk_status plan_row(builder *self, const sk_row *row, sk_error *err)
+{
+    const sk_planner *plan = &self->planner;
+    SK_TRY(sk_plan_row(&self->planner, row, err));
+    if (plan->bad_count && !self->bad_values) {
         size_t column = 0;
         while (!sk_columns_has(&plan->bad, column))
             column++;
-        self->first_bad = sk_find_bad_value(&self->arena, plan->table, column, row);
+        self->first_bad = sk_find_bad_value(&self->lasting, plan->table, column, row);
     }
     self->bad_values += plan->bad_count;
+    return SIDEKEY_OK;
 }
 
-static sk_status add_row(void *context, const sk_row *row, const sk_planner *plan, sk_error *err)
+/* ---- With transactions ----------------------------------------------------------------------- */
+
+static sk_status gather_entries(void *context, const sk_row *rows, size_t count, sk_error *err)
 {
     builder *self = context;
-    if (plan->bad_count) count_bad_values(self, row, plan);
-    return sk_writeset_add_plan(&self->set, plan, err);
+    for (size_t i = 0; i < count; i++) {
+        SK_TRY(plan_row(self, &rows[i], err));
+        SK_TRY(sk_writeset_add_plan(&self->set, &self->planner, err));
+    }
+    return SIDEKEY_OK;
+}
+
+static sk_status build_locked(builder *self, sk_error *err)
+{
+    self->sweep.visit = gather_entries;
+    sk_pace_begin(&self->pace, "reading rows", 0, 0);
+    SK_TRY(sk_writeset_init(&self->set, self->view, err));
+    SK_TRY(sk_sweep_cover(&self->sweep, err));
+    SK_TRY(sk_sweep_run(&self->sweep, err));
+    return sk_writeset_apply_entries(&self->set, self->subject, err);
 }
 
 sk_status sk_build_locked(const sk_view *view, const sk_index *index, sk_error *err)
 {
-    char subject[SK_MAX_NAME + 8];
-    snprintf(subject, sizeof subject, "build %s", index->name);
-    builder self = {0};
-    sk_sweep sweep = {
-        .view = view, .subject = subject, .only = index, .visit = add_row, .context = &self};
-    sk_status status = sk_writeset_init(&self.set, view, err);
-    if (!status) status = sk_sweep_run(&sweep, err);
-    if (!status) status = sk_writeset_apply_entries(&self.set, subject, err);
-    if (!status && self.bad_values && !self.arena.failed)
-        sk_db_notice(view->db,
-                     "index %s: %" PRIu64 " bad value%s read as NULL (verify lists all); "
-                     "the first is column %s of row '%s': %s",
-                     index->name, self.bad_values, self.bad_values == 1 ? "" : "s",
-                     self.first_bad.subject, self.first_bad.key, self.first_bad.detail);
-    sk_writeset_free(&self.set);
-    sk_arena_free(&self.arena);
+    builder self;
+    sk_status status = start(&self, view, index, err);
+    return finish(&self, status ? status : build_locked(&self, err));
+}
+
+/* ---- On a cluster ---------------------------------------------------------------------------- */
+
+/* A hint may take its row's time, as it decides nothing. It must, where its table has a TTL. */
+static int64_t version_of(const builder *self, const sk_row *row, sk_slice cells)
+{
+    sk_store *store = self->view->db->store;
+    if (!sk_keeps_rule(SK_RULE_BUILD_VERSION)) return store->ops->cluster->wall_ms(store);
+    return row->history && sk_entry_flags(cells) ? SK_MAX(row->history->newest, BUILD_VERSION)
+                                                 : BUILD_VERSION;
+}
+
+static sk_status send_entries(void *context, const sk_row *rows, size_t count, sk_error *err)
+{
+    builder *self = context;
+    const sk_planner *plan = &self->planner;
+    sk_arena_reset(&self->scratch);
+    for (size_t i = 0; i < count; i++) {
+        SK_TRY(plan_row(self, &rows[i], err));
+        for (const sk_index_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+            sk_entry_batch_add(&self->entries, step->index,
+                               sk_arena_copy(&self->scratch, step->key),
+                               sk_arena_copy(&self->scratch, step->cells),
+                               version_of(self, &rows[i], step->cells));
+    }
+    if (self->scratch.failed) return sk_no_memory(err);
+    SK_TRY(sk_entry_batch_send(&self->entries, self->view, SK_DURABLY, err));
+    self->checkpoint.rows += count;
+    return SIDEKEY_OK;
+}
+
+static sk_status save_checkpoint(builder *self, sk_error *err)
+{
+    sk_store *store = self->view->db->store;
+    bool saved;
+    SK_TRY(sk_checkpoint_save(&saved, &self->checkpoint, &self->sweep, err));
+    self->saved_at = store->ops->cluster->steady_ms(store);
+    if (saved) return SIDEKEY_OK;
+    return sk_fail(err, SIDEKEY_CANCELLED,
+                   "it was cancelled, dropped, or taken over by another process");
+}
+
+static sk_status tick(void *context, sk_error *err)
+{
+    builder *self = context;
+    sk_store *store = self->view->db->store;
+    bool due = store->ops->cluster->steady_ms(store) - self->saved_at >= CHECKPOINT_MS;
+    return due ? save_checkpoint(self, err) : SIDEKEY_OK;
+}
+
+/* The owner of a checkpoint may move it between the reading and the swap. */
+static sk_status take_checkpoint(sk_checkpoint *checkpoint, sk_session *session,
+                                 const sk_index *index, uint64_t owner, sk_error *err)
+{
+    for (bool saved = false; !saved;) {
+        sk_checkpoint_free(checkpoint);
+        SK_TRY(sk_checkpoint_load(checkpoint, session, index, err));
+        checkpoint->owner = owner;
+        SK_TRY(sk_checkpoint_save(&saved, checkpoint, NULL, err));
+    }
+    return SIDEKEY_OK;
+}
+
+static sk_status build_online(builder *self, sk_error *err)
+{
+    sk_session *session = self->view->session;
+    uint64_t owner = session->ops->cluster->random(session->store) | 1;
+    self->sweep.visit = send_entries;
+    self->pace.tick = tick;
+    SK_TRY(take_checkpoint(&self->checkpoint, session, self->index, owner, err));
+    SK_TRY(sk_checkpoint_resume(&self->checkpoint, &self->sweep, err));
+    SK_TRY(save_checkpoint(self, err));
+    sk_pace_begin(&self->pace, "reading rows", self->checkpoint.rows, 0);
+    SK_TRY(sk_sweep_run(&self->sweep, err));
+    SK_TRY(save_checkpoint(self, err));
+    return sk_verify_new_index(self->view, self->index, &self->pace, err);
+}
+
+sk_status sk_build_online(const sk_view *view, const sk_index *index, sk_error *err)
+{
+    builder self;
+    sk_status status = start(&self, view, index, err);
+    if (!status) status = build_online(&self, err);
+    if (status == SIDEKEY_CANCELLED &&
+        self.checkpoint.exists) { /* by the user, if it is still ours */
+        sk_error ignored;
+        bool saved;
+        self.checkpoint.owner = 0;
+        sk_checkpoint_save(&saved, &self.checkpoint, &self.sweep, &ignored);
+    }
+    return finish(&self, status);
+}
+
+sk_status sk_build_cancel(sk_session *session, const sk_index *index, sk_error *err)
+{
+    sk_checkpoint checkpoint = {0};
+    sk_status status = take_checkpoint(&checkpoint, session, index, 0, err);
+    sk_checkpoint_free(&checkpoint);
     return status;
 }

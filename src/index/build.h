@@ -1,12 +1,19 @@
-/* Gives an index its entries. */
+/* Gives an index its entries. The index is in the view's table, and the view has SK_WRITE access.
+ */
 #ifndef SK_INDEX_BUILD_H
 #define SK_INDEX_BUILD_H
 
 #include "catalog/db.h"
 
-/* Fills the empty table of an index that is not ready yet, on a store that has transactions. The
- * view has SK_WRITE access, so no row changes meanwhile. A large index takes several transactions;
- * the caller commits the last. */
+/* With transactions: fills the index's empty table, while the write lock keeps the rows still. A
+ * large index takes several transactions; the caller commits the last. */
 sk_status sk_build_locked(const sk_view *view, const sk_index *index, sk_error *err);
+
+/* On a cluster: fills an index that every writer already maintains, from its last checkpoint on,
+ * and then verifies and repairs it. The view is not renewed. */
+sk_status sk_build_online(const sk_view *view, const sk_index *index, sk_error *err);
+
+/* Makes whoever runs sk_build_online() on the index stop. */
+sk_status sk_build_cancel(sk_session *session, const sk_index *index, sk_error *err);
 
 #endif

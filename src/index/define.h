@@ -7,7 +7,4 @@
 
 sk_status sk_define(sidekey_db *db, const sk_ddl *ddl, sk_error *err);
 
-/* Builds an existing index afresh. */
-sk_status sk_rebuild(sidekey_db *db, const char *index, sk_error *err);
-
 #endif

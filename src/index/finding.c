@@ -1,5 +1,6 @@
 #include "index/finding.h"
 
+#include "catalog/basis.h"
 #include "catalog/record.h"
 #include "core/cells.h"
 #include "core/entry.h"
@@ -8,9 +9,9 @@
 sidekey_verdict sk_judge(const sk_slice *expected, const sk_slice *stored)
 {
     if (!stored) return expected ? SIDEKEY_MISSING : SIDEKEY_EXCLUDED;
-    if (sk_entry_is_pending(*stored)) return SIDEKEY_PENDING;
-    if (!expected) return SIDEKEY_ORPHAN;
-    return sk_slice_equal(*expected, *stored) ? SIDEKEY_SOUND : SIDEKEY_STALE;
+    if (expected && sk_slice_equal(*expected, *stored)) return SIDEKEY_SOUND;
+    if (sk_entry_flags(*stored)) return SIDEKEY_PENDING; /* no reader takes its word */
+    return expected ? SIDEKEY_STALE : SIDEKEY_ORPHAN;
 }
 
 /* Moves the text into the arena, and frees the buffer. */
@@ -90,8 +91,12 @@ sidekey_finding sk_find_excluded(sk_arena *arena, const sk_table *table, const s
 sidekey_finding sk_find_not_ready(sk_arena *arena, const sk_index *index)
 {
     sk_buf detail = {0};
-    sk_buf_printf(&detail, "it is %s; if that has stopped, run: sidekey build %s",
-                  sk_index_state_name(index->state), index->name);
+    if (index->state == SK_INDEX_OUTDATED)
+        sk_buf_printf(&detail, "it is outdated, as %s; run: sidekey build %s",
+                      sk_basis_story(index->broken), index->name);
+    else
+        sk_buf_printf(&detail, "it is %s; if that has stopped, run: sidekey build %s",
+                      sk_index_state_name(index->state), index->name);
     return (sidekey_finding){SIDEKEY_NOT_READY, name_of(arena, index->name), "",
                              keep(arena, &detail)};
 }

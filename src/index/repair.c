@@ -1,98 +1,123 @@
 #include "index/repair.h"
 
-#include "core/entry.h"
+#include "index/protocol.h"
 #include "index/writeset.h"
+#include "store/state.h"
 #include "store/stream.h"
 
-/* A suspect is the record: row key -> id of the index's table (8 bytes) | entry key. */
-enum { ID_SIZE = 8 };
-
-sk_status sk_suspect(sk_sorter *suspects, const sk_table *table, const sk_index *index,
-                     sk_slice key, sk_error *err)
-{
-    /* A key too malformed to name a row is filed under itself: no row yields it, so it goes. */
-    sk_entry entry;
-    sk_slice row_key = sk_entry_parse_key(&entry, table, index, key) ? entry.row_key : key;
-    sk_buf value = {0};
-    sk_buf_add_be(&value, ID_SIZE, index->stored.id);
-    sk_buf_add(&value, key);
-    sk_status status = sk_buf_check(&value, err);
-    if (!status) status = sk_sorter_add(suspects, row_key, sk_buf_slice(&value), err);
-    sk_buf_free(&value);
-    return status;
-}
-
 typedef struct repairer {
-    sk_view view;
-    sk_planner planner;
+    sk_view *view;
+    sk_arena arena; /* for one batch */
+
+    sk_planner planner; /* with transactions */
     sk_writeset set;
-    sk_slice keys[1024];
+
+    sk_suspect_entry *
+        *firsts; /* on a cluster: each job's suspects start here, and end at the next's */
+    sk_index_step *steps;
 } repairer;
 
-static sk_status repair_entry(repairer *self, sk_slice suspect, const sk_row *row, sk_error *err)
+/* The step that makes a suspect what the planner's row yields. False if its index is gone. */
+static bool find_cure(sk_index_step *step, const sk_planner *planner,
+                      const sk_suspect_entry *suspect)
 {
-    const sk_table *table = self->view.table;
-    sk_slice key = sk_slice_skip(suspect, ID_SIZE), cells = {0};
-    size_t index = 0;
-    while (index < table->index_count &&
-           table->indexes[index].stored.id != sk_load_be(suspect.data, ID_SIZE))
-        index++;
-    if (index == table->index_count) return SIDEKEY_OK;
-
-    sk_planner *planner = &self->planner;
-    SK_TRY(sk_plan(planner, row->key, (sk_row_state){0}, (sk_row_state){row->exists, row->cells},
-                   err));
-    for (size_t i = 0; i < planner->step_count; i++)
-        if (planner->steps[i].index == index && sk_slice_equal(planner->steps[i].key, key))
-            cells = planner->steps[i].cells;
-    return sk_writeset_add_entry(&self->set, index, key, cells, err);
+    const sk_index *index = sk_table_find_maintained(planner->table, suspect->index_id);
+    if (!index) return false;
+    size_t number = (size_t)(index - planner->table->indexes);
+    const sk_slice *cells = sk_planned_cells(planner, number, suspect->key);
+    *step = cells ? (sk_index_step){.index = number, .key = suspect->key, .cells = *cells}
+                  : (sk_index_step){.index = number, .retired = suspect->key};
+    return true;
 }
 
-static sk_status repair_batch(repairer *self, const sk_record *suspects, size_t count,
-                              sk_error *err)
+/* ---- With transactions ----------------------------------------------------------------------- */
+
+static sk_status cure_locked(repairer *self, const sk_suspect_entry *suspect, sk_stream *rows,
+                             sk_error *err)
 {
-    sk_session *session = self->view.session;
-    for (size_t i = 0; i < count; i++)
-        self->keys[i] = suspects[i].key;
-    sk_get get = {.table = &self->view.table->stored, .keys = self->keys, .key_count = count};
+    const sk_row *row;
+    sk_index_step step;
+    SK_TRY(sk_stream_answer(&row, rows, err));
+    SK_TRY(sk_plan_row(&self->planner, row, err));
+    if (!find_cure(&step, &self->planner, suspect)) return SIDEKEY_OK;
+    return sk_writeset_add_entry(&self->set, step.index, suspect->key, step.cells, err);
+}
+
+static sk_status visit_locked(void *context, sk_suspect_entry *batch, size_t count, sk_error *err)
+{
+    repairer *self = context;
     sk_reader *reader;
-    SK_TRY(session->ops->get(&reader, session, &get, err));
+    sk_arena_reset(&self->arena);
+    SK_TRY(sk_suspects_get_rows(&reader, batch, count, &self->arena, self->view, err));
     sk_stream rows;
     sk_stream_init(&rows, reader);
     sk_status status = SIDEKEY_OK;
-    for (size_t i = 0; i < count && !status; i++) {
-        const sk_row *row;
-        status = sk_stream_answer(&row, &rows, err);
-        if (!status) status = repair_entry(self, suspects[i].value, row, err);
-    }
+    for (size_t i = 0; i < count && !status; i++)
+        status = cure_locked(self, &batch[i], &rows, err);
     sk_reader_close(reader);
     return status;
 }
 
-static sk_status repair_all(repairer *self, sk_sorter *suspects, sk_error *err)
+static sk_status repair_locked(repairer *self, sk_sorter *suspects, sk_error *err)
 {
-    SK_TRY(sk_planner_init(&self->planner, self->view.table, NULL, false, err));
-    SK_TRY(sk_writeset_init(&self->set, &self->view, err));
-    SK_TRY(sk_sorter_rewind(suspects, err));
-    for (;;) {
-        const sk_record *records;
-        size_t count;
-        SK_TRY(sk_sorter_read(&records, &count, suspects, err));
-        if (!count) break;
-        SK_TRY(repair_batch(self, records, count, err));
-    }
+    SK_TRY(sk_planner_init(&self->planner, self->view->table, NULL, false, err));
+    SK_TRY(sk_writeset_init(&self->set, self->view, err));
+    SK_TRY(sk_suspects_visit(suspects, visit_locked, self, err));
     SK_TRY(sk_writeset_apply_entries(&self->set, "repair", err));
-    return sk_session_commit(self->view.session, err);
+    return sk_session_commit(self->view->session, err);
 }
 
-sk_status sk_repair(sidekey_db *db, const sk_table *table, sk_sorter *suspects, sk_error *err)
+/* ---- On a cluster ---------------------------------------------------------------------------- */
+
+static sk_status decide(sk_intent *intent, void *context, size_t job, const sk_row *row,
+                        sk_planner *planner, sk_error *err)
 {
-    if (!sk_sorter_count(suspects)) return SIDEKEY_OK;
-    repairer self = {0};
-    sk_status status = sk_view_open(&self.view, db, SK_WRITE, table->name, err);
-    if (!status) status = repair_all(&self, suspects, err);
+    repairer *self = context;
+    SK_TRY(sk_plan_row(planner, row, err));
+    *intent = (sk_intent){.after = sk_state_of(row), .steps = self->steps};
+    for (const sk_suspect_entry *suspect = self->firsts[job]; suspect < self->firsts[job + 1];
+         suspect++) {
+        intent->step_count += find_cure(&self->steps[intent->step_count], planner, suspect);
+        intent->floor = SK_MAX(intent->floor, suspect->version);
+    }
+    intent->writes = intent->step_count > 0;
+    return SIDEKEY_OK;
+}
+
+static sk_status visit_on_cluster(void *context, sk_suspect_entry *batch, size_t count,
+                                  sk_error *err)
+{
+    repairer *self = context;
+    sk_arena *arena = &self->arena;
+    sk_arena_reset(arena);
+    sk_protocol protocol = {.view = self->view,
+                            .arena = arena,
+                            .decide = decide,
+                            .context = self,
+                            .jobs = sk_arena_new(arena, sk_job, count),
+                            .repairs = true};
+    self->firsts = sk_arena_new(arena, sk_suspect_entry *, count + 1);
+    self->steps = sk_arena_new(arena, sk_index_step, count);
+    if (arena->failed) return sk_no_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        if (i && sk_slice_equal(batch[i].row_key, batch[i - 1].row_key)) continue;
+        self->firsts[protocol.count] = &batch[i];
+        protocol.jobs[protocol.count++].key = batch[i].row_key;
+    }
+    self->firsts[protocol.count] = batch + count;
+    SK_TRY(sk_view_renew(self->view, SK_CACHED, err));
+    SK_TRY(sk_suspects_fetch(batch, count, arena, self->view, err));
+    return sk_protocol_run(&protocol, err);
+}
+
+sk_status sk_repair(sk_view *view, sk_sorter *suspects, sk_error *err)
+{
+    repairer self = {.view = view};
+    sk_status status = view->session->ops->cluster
+                           ? sk_suspects_visit(suspects, visit_on_cluster, &self, err)
+                           : repair_locked(&self, suspects, err);
     sk_writeset_free(&self.set);
     sk_planner_free(&self.planner);
-    sk_view_close(&self.view);
+    sk_arena_free(&self.arena);
     return status;
 }

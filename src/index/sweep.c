@@ -1,33 +1,124 @@
 #include "index/sweep.h"
 
-#include "store/stream.h"
+#include <stdlib.h>
 
-static sk_status visit_rows(const sk_sweep *sweep, sk_reader *reader, sk_planner *planner,
-                            sk_error *err)
+#include "store/cluster.h"
+
+enum { LANES = 8, MAX_RANGES = 256 };
+
+sk_status sk_sweep_add_range(sk_sweep *sweep, sk_key_range range, sk_error *err)
 {
-    sk_stream rows;
-    sk_stream_init(&rows, reader);
-    for (uint64_t done = 1;; done++) {
-        const sk_row *row;
-        SK_TRY(sk_stream_next(&row, &rows, err));
-        if (!row) return SIDEKEY_OK;
-        SK_TRY(
-            sk_plan(planner, row->key, (sk_row_state){0}, (sk_row_state){true, row->cells}, err));
-        SK_TRY(sweep->visit(sweep->context, row, planner, err));
-        if (done % SK_PROGRESS_STEP == 0)
-            SK_TRY(sk_db_progress(sweep->view->db, sweep->subject, "reading rows", done, 0, err));
-    }
+    struct sk_sweep_range *ranges =
+        realloc(sweep->ranges, (sweep->range_count + 1) * sizeof *ranges);
+    if (!ranges) return sk_no_memory(err);
+    sweep->ranges = ranges;
+    struct sk_sweep_range *added = &ranges[sweep->range_count++];
+    *added = (struct sk_sweep_range){0};
+    sk_buf_add(&added->start, range.start);
+    sk_buf_add(&added->end, range.end);
+    return added->start.failed || added->end.failed ? sk_no_memory(err) : SIDEKEY_OK;
 }
 
-sk_status sk_sweep_run(const sk_sweep *sweep, sk_error *err)
+sk_status sk_sweep_cover(sk_sweep *sweep, sk_error *err)
 {
-    const sk_view *view = sweep->view;
-    sk_planner planner;
-    sk_reader *reader = NULL;
-    sk_status status = sk_planner_init(&planner, view->table, sweep->only, sweep->inspect, err);
-    if (!status) status = sk_scan_all(&reader, view->session, &view->table->stored, err);
-    if (!status) status = visit_rows(sweep, reader, &planner, err);
-    sk_reader_close(reader);
-    sk_planner_free(&planner);
+    const sk_cluster_ops *cluster = sweep->session->ops->cluster;
+    if (!cluster) return sk_sweep_add_range(sweep, (sk_key_range){0}, err);
+    sk_arena arena = {0};
+    const sk_key_range *regions;
+    size_t count = 0;
+    sk_status status =
+        cluster->regions(&regions, &count, &arena, sweep->session, sweep->scan.table->name, err);
+    size_t each = count / MAX_RANGES + 1;
+    for (size_t i = 0; !status && i < count; i += each)
+        status = sk_sweep_add_range(
+            sweep, (sk_key_range){regions[i].start, regions[SK_MIN(i + each, count) - 1].end}, err);
+    sk_arena_free(&arena);
+    return status;
+}
+
+void sk_sweep_free(sk_sweep *sweep)
+{
+    for (size_t i = 0; i < sweep->range_count; i++) {
+        sk_buf_free(&sweep->ranges[i].start);
+        sk_buf_free(&sweep->ranges[i].end);
+    }
+    free(sweep->ranges);
+}
+
+/* One scan under way. The store reads ahead on each while another is being visited. */
+typedef struct lane {
+    sk_reader *reader; /* NULL if the lane is free */
+    struct sk_sweep_range *range;
+    sk_key_range keys;
+    sk_buf start; /* as it was when the scan began */
+} lane;
+
+static sk_status open_lane(lane *self, sk_sweep *sweep, struct sk_sweep_range *range, sk_error *err)
+{
+    sk_buf_clear(&self->start);
+    sk_buf_add(&self->start, sk_buf_slice(&range->start));
+    SK_TRY(sk_buf_check(&self->start, err));
+    self->range = range;
+    self->keys = (sk_key_range){sk_buf_slice(&self->start), sk_buf_slice(&range->end)};
+    sk_scan scan = sweep->scan;
+    scan.ranges = &self->keys;
+    scan.range_count = 1;
+    scan.bulk = true;
+    return sweep->session->ops->scan(&self->reader, sweep->session, &scan, err);
+}
+
+static sk_status advance_lane(lane *self, sk_sweep *sweep, sk_row *rows, sk_error *err)
+{
+    size_t count;
+    SK_TRY(sk_read(rows, &count, sk_pace_stride(sweep->pace, SK_SWEEP_BATCH), self->reader, err));
+    if (!count) {
+        self->range->done = true;
+        sk_reader_close(self->reader);
+        self->reader = NULL;
+        return SIDEKEY_OK;
+    }
+    SK_TRY(sweep->visit(sweep->context, rows, count, err));
+    sk_buf *start = &self->range->start;
+    sk_buf_clear(start);
+    sk_buf_add(start, rows[count - 1].key);
+    sk_buf_add_byte(start, 0);
+    SK_TRY(sk_buf_check(start, err));
+    return sk_pace_advance(sweep->pace, count, err);
+}
+
+static sk_status run_lanes(lane *lanes, sk_sweep *sweep, sk_row *rows, sk_error *err)
+{
+    size_t started = 0;
+    for (bool busy = true; busy;) {
+        for (size_t i = 0; i < LANES && started < sweep->range_count; i++)
+            if (!lanes[i].reader)
+                SK_TRY(open_lane(&lanes[i], sweep, &sweep->ranges[started++], err));
+        busy = started < sweep->range_count;
+        for (size_t i = 0; i < LANES; i++) {
+            if (lanes[i].reader) SK_TRY(advance_lane(&lanes[i], sweep, rows, err));
+            busy |= lanes[i].reader != NULL;
+        }
+    }
+    return SIDEKEY_OK;
+}
+
+sk_status sk_sweep_run(sk_sweep *sweep, sk_error *err)
+{
+    lane lanes[LANES] = {0};
+    sk_row *rows = malloc(SK_SWEEP_BATCH * sizeof *rows);
+    sk_status status = rows ? run_lanes(lanes, sweep, rows, err) : sk_no_memory(err);
+    for (size_t i = 0; i < LANES; i++) {
+        sk_reader_close(lanes[i].reader);
+        sk_buf_free(&lanes[i].start);
+    }
+    free(rows);
+    return status;
+}
+
+sk_status sk_sweep_table(sk_sweep *sweep, sk_error *err)
+{
+    sk_status status = sk_sweep_cover(sweep, err);
+    if (!status) status = sk_sweep_run(sweep, err);
+    sk_sweep_free(sweep);
     return status;
 }

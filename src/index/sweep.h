@@ -1,21 +1,36 @@
-/* Reads a whole table and yields the entries that its rows should have. Building an index and
- * verifying one differ only in what they do with those. */
+/* Reads all of a stored table, several regions at once, in no order among them. */
 #ifndef SK_INDEX_SWEEP_H
 #define SK_INDEX_SWEEP_H
 
-#include "catalog/db.h"
-#include "core/plan.h"
+#include "index/pace.h"
+
+enum { SK_SWEEP_BATCH = 1024 };
+
+typedef sk_status sk_rows_visitor(void *context, const sk_row *rows, size_t count, sk_error *err);
 
 typedef struct sk_sweep {
-    const sk_view *view;
-    const char *subject;  /* for progress reports */
-    const sk_index *only; /* with `inspect`, as for sk_planner_init() */
-    bool inspect;
-    /* Called for each row, in key order, with its entries and bad values in `plan`. */
-    sk_status (*visit)(void *context, const sk_row *row, const sk_planner *plan, sk_error *err);
+    sk_session *session;
+    sk_pace *pace;
+    sk_scan scan; /* all but its ranges */
+    /* The ranges to read, whose starts advance as they are. See sk_sweep_cover(). */
+    struct sk_sweep_range {
+        sk_buf start, end;
+        bool done;
+    } * ranges;
+    size_t range_count;
+    /* Called with each batch of rows, before its range advances past them. */
+    sk_rows_visitor *visit;
     void *context;
 } sk_sweep;
 
-sk_status sk_sweep_run(const sk_sweep *sweep, sk_error *err);
+/* Adds ranges that cover the table: one for each region, or for each few if it has very many. */
+sk_status sk_sweep_cover(sk_sweep *sweep, sk_error *err);
+sk_status sk_sweep_add_range(sk_sweep *sweep, sk_key_range range, sk_error *err);
+
+sk_status sk_sweep_run(sk_sweep *sweep, sk_error *err);
+void sk_sweep_free(sk_sweep *sweep);
+
+/* All three: covers the table, runs, and frees. */
+sk_status sk_sweep_table(sk_sweep *sweep, sk_error *err);
 
 #endif

@@ -3,8 +3,8 @@
 
 #include "catalog/db.h"
 #include "core/entry.h"
-#include "core/plan.h"
 #include "index/finding.h"
+#include "store/state.h"
 #include "store/stream.h"
 
 typedef struct diagnosis {
@@ -38,25 +38,46 @@ static void add_columns(diagnosis *self, const sk_planner *plan, const sk_row *r
     self->result.column_count = table->column_count;
 }
 
-/* Adds each stored entry that names the row. Sets *seen if the expected one is among them. */
-static sk_status add_stored(bool *seen, diagnosis *self, const sk_view *view, const sk_index *index,
-                            sk_slice row_key, const sk_index_step *expected, sk_error *err)
+static sk_status add_expected(diagnosis *self, const sk_view *view, const sk_index_step *step,
+                              const sk_row *row, sk_error *err)
 {
+    const sk_index *index = &view->table->indexes[step->index];
+    sk_reader *reader;
+    sk_row stored;
+    sk_status status = sk_get_one(&stored, &reader, view->session, &index->stored, &step->key, err);
+    if (!status) {
+        sidekey_finding finding = sk_find_entry(&self->arena, view->table, index, step->key,
+                                                &step->cells, stored.exists ? &stored.cells : NULL);
+        finding.since = row->history ? row->history->newest : 0;
+        add_finding(self, finding);
+    }
+    sk_reader_close(reader);
+    return status;
+}
+
+/* Adds each stored entry that names the row, but that the row does not yield. */
+static sk_status add_strays(diagnosis *self, const sk_view *view, size_t number,
+                            const sk_planner *plan, sk_slice row_key, sk_error *err)
+{
+    const sk_index *index = &view->table->indexes[number];
     sk_reader *reader;
     SK_TRY(sk_scan_all(&reader, view->session, &index->stored, err));
     sk_stream entries;
     sk_stream_init(&entries, reader);
     sk_status status;
     const sk_row *stored;
-    while (!(status = sk_stream_next(&stored, &entries, err)) && stored) {
+    for (uint64_t read = 0; !(status = sk_stream_next(&stored, &entries, err)) && stored; read++) {
+        if (read == sk_db_scan_limit(view->db)) {
+            sk_db_notice(view->db,
+                         "index %s is too large to search for stray entries without --allow-scan",
+                         index->name);
+            break;
+        }
         sk_entry entry;
-        if (!sk_entry_parse_key(&entry, view->table, index, stored->key) ||
-            !sk_slice_equal(entry.row_key, row_key))
-            continue;
-        bool in_place = expected && sk_slice_equal(stored->key, expected->key);
-        *seen |= in_place;
-        add_finding(self, sk_find_entry(&self->arena, view->table, index, stored->key,
-                                        in_place ? &expected->cells : NULL, &stored->cells));
+        if (sk_entry_parse_key(&entry, view->table, index, stored->key) &&
+            sk_slice_equal(entry.row_key, row_key) && !sk_planned_cells(plan, number, stored->key))
+            add_finding(self, sk_find_entry(&self->arena, view->table, index, stored->key, NULL,
+                                            &stored->cells));
     }
     sk_reader_close(reader);
     return status;
@@ -70,16 +91,11 @@ static sk_status add_index(diagnosis *self, const sk_view *view, size_t number,
         add_finding(self, sk_find_not_ready(&self->arena, index));
         return SIDEKEY_OK;
     }
-    const sk_index_step *expected = NULL;
-    for (size_t i = 0; i < plan->step_count; i++)
-        if (plan->steps[i].index == number) expected = &plan->steps[i];
-
     size_t found_before = self->result.finding_count;
-    bool seen = false;
-    SK_TRY(add_stored(&seen, self, view, index, row->key, expected, err));
-    if (expected && !seen)
-        add_finding(self, sk_find_entry(&self->arena, view->table, index, expected->key,
-                                        &expected->cells, NULL));
+    for (size_t i = 0; i < plan->step_count; i++)
+        if (plan->steps[i].index == number)
+            SK_TRY(add_expected(self, view, &plan->steps[i], row, err));
+    SK_TRY(add_strays(self, view, number, plan, row->key, err));
     if (self->result.finding_count == found_before)
         add_finding(self, sk_find_excluded(&self->arena, view->table, index, row));
     return SIDEKEY_OK;
@@ -88,8 +104,7 @@ static sk_status add_index(diagnosis *self, const sk_view *view, size_t number,
 static sk_status diagnose(diagnosis *self, const sk_view *view, sk_planner *plan, const sk_row *row,
                           sk_error *err)
 {
-    SK_TRY(
-        sk_plan(plan, row->key, (sk_row_state){0}, (sk_row_state){row->exists, row->cells}, err));
+    SK_TRY(sk_plan_row(plan, row, err));
     self->result.exists = row->exists;
     self->result.clean = true;
     if (row->exists) add_columns(self, plan, row);

@@ -1,5 +1,5 @@
-/* Gathers changes to one table, and commits them with their index entries. Both the batches of the
- * C API and SQL statements write through it. */
+/* Gathers changes to one table, and commits them with their index entries, by whichever protocol
+ * the store needs. Both the batches of the C API and SQL statements write through it. */
 #ifndef SK_INDEX_WRITER_H
 #define SK_INDEX_WRITER_H
 
@@ -13,24 +13,28 @@ typedef struct sk_writer {
     sk_session *session; /* with SK_WRITE access; NULL until it is needed */
     sk_encoder encoder;
     sk_sorter *changes;
-    sk_sorter *arrivals; /* rows that move to another key, held back until all have left theirs */
+    sk_sorter *arrivals; /* rows that move to another key, kept apart from their leaving the old */
+    bool refusable;      /* some change might be refused */
+    /* After a commit: the keys, each as by sk_buf_add_sized(), of rows that a guard kept unchanged.
+     */
+    sk_buf conflicts;
 } sk_writer;
 
 /* The caller frees the writer, also after a failure. */
 sk_status sk_writer_init(sk_writer *writer, sidekey_db *db, const sk_table *table, sk_error *err);
 void sk_writer_free(sk_writer *writer);
 
-/* Takes the store's write lock now rather than at the commit, so that no row changes between the
- * caller's reading it and the commit. */
+/* With transactions, takes the write lock now rather than at the commit, so that no row changes
+ * between the caller's reading it and the commit. A cluster needs guards for that. */
 sk_status sk_writer_lock(sk_writer *writer, sk_error *err);
 
-/* `key` and `given` are as for sk_encode(). */
-sk_status sk_writer_add(sk_writer *writer, sidekey_action action, uint64_t tag, sk_slice key,
+/* The arguments are as for sk_encode(). */
+sk_status sk_writer_add(sk_writer *writer, sk_change change, sk_slice key,
                         const sk_value *const *given, sk_error *err);
 
 /* An update whose values may give the row at `key` another key. If they do, the row arrives there
- * by `action`: INSERT or REPLACE. The writer must be locked. */
-sk_status sk_writer_move(sk_writer *writer, sidekey_action action, uint64_t tag, sk_slice key,
+ * by the change's action: INSERT or REPLACE. The writer must be locked. */
+sk_status sk_writer_move(sk_writer *writer, sk_change change, sk_slice key,
                          const sk_value *const *given, sk_error *err);
 
 /* Commits, releases the lock, and leaves the writer empty. */

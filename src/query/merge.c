@@ -19,14 +19,16 @@ static sk_status start(lane *self, sk_arena *arena, sk_session *session, const s
                         .ranges = strand->ranges,
                         .range_count = count,
                         .reverse = all->backward,
-                        .expected = all->expected};
+                        .expected = all->expected,
+                        .only = all->only,
+                        .bulk = all->bulk};
         return session->ops->scan(&self->reader, session, &scan, err);
     }
     sk_slice *keys = sk_arena_alloc(arena, count * sizeof *keys);
     if (!keys) return sk_no_memory(err);
     for (size_t i = 0; i < count; i++)
         keys[i] = strand->ranges[all->backward ? count - 1 - i : i].start;
-    sk_get get = {.table = all->table, .keys = keys, .key_count = count};
+    sk_get get = {.table = all->table, .keys = keys, .key_count = count, .only = all->only};
     return session->ops->get(&self->reader, session, &get, err);
 }
 

@@ -19,7 +19,9 @@ typedef struct sk_strands {
     bool exact_keys; /* each range is one key, to get rather than scan; absent rows come too */
     bool backward;
     bool merged;
-    size_t expected; /* as in sk_scan */
+    size_t expected; /* as in sk_scan, like the next two */
+    const sk_columns *only;
+    bool bulk;
 } sk_strands;
 
 typedef struct sk_merge {

@@ -77,7 +77,7 @@ static sk_status dive(sk_query *query, sk_session *session, sk_error *err)
     return status;
 }
 
-sk_status sk_query_start(sk_query *query, sk_session *session, sk_error *err)
+static sk_status start(sk_query *query, sk_session *session, sk_error *err)
 {
     sk_request *request = &query->request;
     if (request->after) query->token_seed = sk_token_seed(request);
@@ -100,6 +100,14 @@ sk_status sk_query_start(sk_query *query, sk_session *session, sk_error *err)
     source->probe = &query->probe;
     source->stats = &query->stats;
     return sk_source_open(source, &query->after, err);
+}
+
+sk_status sk_query_start(sk_query *query, sk_session *session, sk_error *err)
+{
+    uint64_t before = session->requests;
+    sk_status status = start(query, session, err);
+    query->stats.requests += session->requests - before;
+    return status;
 }
 
 /* ---- Reading --------------------------------------------------------------------------------- */
@@ -175,7 +183,7 @@ static sk_status yield(sk_query *query, const sk_value *row, sk_slice key)
     return SIDEKEY_OK;
 }
 
-sk_status sk_query_next(sk_query *query, sk_error *err)
+static sk_status find_next(sk_query *query, sk_error *err)
 {
     query->row = NULL;
     for (;;) {
@@ -192,6 +200,15 @@ sk_status sk_query_next(sk_query *query, sk_error *err)
         if (!needs_sorting(query)) return yield(query, query->source.row, query->source.key);
         SK_TRY(sort_run(query, err));
     }
+}
+
+sk_status sk_query_next(sk_query *query, sk_error *err)
+{
+    const sk_session *session = query->source.session;
+    uint64_t before = session->requests;
+    sk_status status = find_next(query, err);
+    query->stats.requests += session->requests - before;
+    return status;
 }
 
 sk_status sk_query_token(const char **token, sk_query *query, sk_error *err)

@@ -14,6 +14,12 @@ typedef struct sk_order {
     size_t count;
 } sk_order;
 
+/* The rows that may be read by scans which nothing narrows. The queries of a statement share one.
+ */
+typedef struct sk_scan_budget {
+    uint64_t limit, used;
+} sk_scan_budget;
+
 typedef struct sk_request {
     const sk_table *table;
     sk_arena *arena; /* holds the request, and the query that runs it */
@@ -24,6 +30,10 @@ typedef struct sk_request {
     const char *after; /* as in sidekey_query */
     bool timed;
     const atomic_bool *cancelled; /* NULL, or a flag that stops the query */
+    sk_scan_budget *scan;
+    /* For a statement that changes the rows it finds: better to meet a row twice, or out of order,
+     * than to miss one whose index key is changing. */
+    bool greedy;
 
     sk_restriction *where; /* at most one per column */
     size_t where_count;

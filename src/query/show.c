@@ -1,4 +1,7 @@
-/* A plan in words, for EXPLAIN. It names conditions but not their values. */
+/* A plan in words, for EXPLAIN and for errors. It names conditions but not their values. */
+#include <inttypes.h>
+
+#include "catalog/record.h"
 #include "query/path.h"
 
 static void show_condition(sk_buf *out, const char *name, const sk_ranges *ranges)
@@ -58,4 +61,76 @@ void sk_path_show(sk_buf *out, const sk_path *best, const sk_path *second,
     if (best->index) sk_buf_add_str(out, best->covered ? ", covered" : ", with row lookups");
     if (best->sort != SK_SORT_NONE)
         sk_buf_add_str(out, best->sort == SK_SORT_ALL ? ", then sort" : ", then sort ties");
+}
+
+/* ---- A scan that went too far ---------------------------------------------------------------- */
+
+static void add_quoted(sk_buf *out, const char *name)
+{
+    bool plain =
+        !name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789")];
+    if (!plain) sk_buf_add_byte(out, '"');
+    for (; *name; name++)
+        sk_buf_add(out, *name == '"' ? sk_slice_str("\"\"") : sk_slice_of(name, 1));
+    if (!plain) sk_buf_add_byte(out, '"');
+}
+
+/* Equalities first, then one range or else the order. Returns how many columns that makes. */
+static size_t suggest_columns(sk_key_column keys[SK_MAX_KEY_COLUMNS], const sk_request *request)
+{
+    size_t count = 0;
+    const sk_restriction *range = NULL;
+    for (size_t i = 0; i < request->where_count && count < SK_MAX_KEY_COLUMNS; i++) {
+        if (sk_ranges_are_points(request->where[i].ranges))
+            keys[count++] = (sk_key_column){request->where[i].column, false};
+        else if (!range)
+            range = &request->where[i];
+    }
+    if (range && count < SK_MAX_KEY_COLUMNS) keys[count++] = (sk_key_column){range->column, false};
+    for (size_t i = 0; !range && i < request->order.count && count < SK_MAX_KEY_COLUMNS; i++) {
+        sk_key_column by = request->order.columns[i];
+        if (by.column != SK_ROW_KEY && !request->allowed[by.column]) keys[count++] = by;
+    }
+    return count;
+}
+
+static void suggest_index(sk_buf *out, const sk_request *request)
+{
+    const sk_table *table = request->table;
+    for (const sk_index *index = table->indexes; index < table->indexes + table->index_count;
+         index++)
+        if (index->state != SK_INDEX_READY && request->allowed[index->keys[0].column]) {
+            sk_buf_printf(
+                out, " Index %s would serve it, but is not ready: it is %s (see sidekey status).",
+                index->name, sk_index_state_name(index->state));
+            return;
+        }
+    sk_key_column keys[SK_MAX_KEY_COLUMNS];
+    size_t count = suggest_columns(keys, request);
+    if (!count) return;
+    sk_buf name = {0};
+    sk_buf_printf(&name, "%.60s_by_%.60s", table->name, table->columns[keys[0].column].name);
+    sk_buf_add_str(out, " This would: CREATE INDEX ");
+    add_quoted(out, sk_buf_str(&name));
+    sk_buf_free(&name);
+    sk_buf_add_str(out, " ON ");
+    add_quoted(out, table->name);
+    for (size_t i = 0; i < count; i++) {
+        sk_buf_add_str(out, i ? ", " : " (");
+        add_quoted(out, table->columns[keys[i].column].name);
+        if (keys[i].descending) sk_buf_add_str(out, " DESC");
+    }
+    sk_buf_add_str(out, ");");
+}
+
+sk_status sk_refuse_scan(const sk_request *request, sk_error *err)
+{
+    sk_buf advice = {0};
+    suggest_index(&advice, request);
+    sk_error_set(err, SIDEKEY_LIMIT,
+                 "stopped a full scan of %s after %" PRIu64 " rows (--allow-scan allows it). "
+                 "No index or key range serves this query.%s",
+                 request->table->name, request->scan->limit, sk_buf_str(&advice));
+    sk_buf_free(&advice);
+    return SIDEKEY_LIMIT;
 }

@@ -42,6 +42,27 @@ static void prepare_for_entries(sk_source *source)
     source->from_key = sk_decoder_make(request->arena, table, &in_key, NULL);
 }
 
+/* A store overlooks the rows that have none of the cells asked for, so asking for just those needed
+ * is right only if such a row cannot match. */
+static const sk_columns *cells_to_read(const sk_request *request, const sk_columns *needed)
+{
+    const sk_column *columns = request->table->columns;
+    bool needs_a_cell = false;
+    for (size_t i = 0; i < request->where_count; i++)
+        needs_a_cell |= columns[request->where[i].column].source == SIDEKEY_FROM_CELL &&
+                        !sk_ranges_allow_null(request->where[i].ranges);
+    sk_columns *cells = needs_a_cell ? sk_arena_new(request->arena, sk_columns, 1) : NULL;
+    for (size_t i = 0; cells && i < request->table->column_count; i++)
+        if (sk_columns_has(needed, i) && columns[i].source == SIDEKEY_FROM_CELL)
+            sk_columns_add(cells, columns[i].cell);
+    return cells;
+}
+
+static bool is_full_scan(const sk_path *path)
+{
+    return !path->index && !path->keys.bound_count;
+}
+
 sk_status sk_source_open(sk_source *source, const sk_position *after, sk_error *err)
 {
     const sk_request *request = source->request;
@@ -55,10 +76,14 @@ sk_status sk_source_open(sk_source *source, const sk_position *after, sk_error *
     source->row = sk_arena_new(arena, sk_value, request->table->column_count);
     source->next = source->usable = source->count = source->capacity = source->test_count = 0;
     if (index) prepare_for_entries(source);
+    source->only = source->session->ops->cluster ? cells_to_read(request, &done) : NULL;
     if (arena->failed) return sk_no_memory(err);
 
     sk_strands strands;
     SK_TRY(sk_strands_make(&strands, source->path, request, after, err));
+    strands.bulk = is_full_scan(source->path) && !strands.expected;
+    /* A full scan reads whole rows, so that each one counts against its budget. */
+    if (!index && !is_full_scan(source->path)) strands.only = source->only;
     source->first_batch = strands.expected ? SK_MIN(strands.expected, LARGEST_BATCH) : FIRST_BATCH;
     return sk_merge_open(&source->merge, arena, source->session, &strands, err);
 }
@@ -127,7 +152,7 @@ static sk_status accept_row(bool *accepted, sk_source *source, const sk_row *row
     source->key = row->key;
     decode(source, &source->tested, row->cells);
     *accepted = sk_restrictions_hold(request->where, request->where_count, source->row) &&
-                (!named_by || yields_entry(source, named_by->key));
+                (!named_by || request->greedy || yields_entry(source, named_by->key));
     if (*accepted) decode(source, &source->rest, row->cells);
     return source->scratch.failed || source->entry_key.failed ? sk_no_memory(err) : SIDEKEY_OK;
 }
@@ -163,7 +188,7 @@ static sk_status sift_entries(sk_source *source, sk_error *err)
 {
     const sk_path *path = source->path;
     const sk_table *table = source->request->table;
-    sk_get get = {.table = &table->stored, .keys = source->keys};
+    sk_get get = {.table = &table->stored, .keys = source->keys, .only = source->only};
     candidate *kept = source->candidates;
     for (const sk_row *stored = source->batch; stored < source->batch + source->count; stored++) {
         if (!sk_entry_parse(&kept->entry, table, path->index, stored->key, stored->cells))
@@ -238,6 +263,9 @@ sk_status sk_source_next(bool *found, sk_source *source, sk_error *err)
             SK_TRY(read_batch(source, err));
             if (!source->count) return SIDEKEY_OK;
         }
+        sk_scan_budget *budget = source->request->scan;
+        if (is_full_scan(source->path) && budget->used++ == budget->limit)
+            return sk_refuse_scan(source->request, err);
         size_t at = source->next++;
         SK_TRY(source->path->index ? accept_candidate(found, source, &source->candidates[at], err)
                                    : accept_row(found, source, &source->batch[at], NULL, err));

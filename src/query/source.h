@@ -30,6 +30,7 @@ typedef struct sk_source {
     sk_decoder from_key;     /* what an entry's row key must give */
     sk_restriction *tests;   /* the conditions to test on a trusted entry */
     size_t test_count;
+    const sk_columns *only; /* the table's cells that will do, as in sk_scan */
 
     sk_merge merge;
     sk_row *batch;

@@ -18,14 +18,26 @@ static bool clip(sk_key_range *range, sk_key_range limits)
 
 /* ---- The table's own key --------------------------------------------------------------------- */
 
+/* Whether the plan's ranges rise, and one of them holds the key. */
+static bool rise_through(const sk_key_plan *keys, sk_slice key)
+{
+    bool holds = false;
+    for (const sk_key_range *range = keys->ranges; range < keys->ranges + keys->range_count;
+         range++) {
+        if (range > keys->ranges && sk_slice_compare(range->start, range[-1].start) < 0)
+            return false;
+        holds |= sk_slice_compare(range->start, key) <= 0 && ends_after(range->end, key);
+    }
+    return holds;
+}
+
 /* The keys that may follow a position. Where the order is not that of the keys' bytes, all may. */
 static sk_key_range keys_after(const sk_path *path, const sk_request *request,
                                const sk_position *after)
 {
     if (!after->bytes.size || path->sort != SK_SORT_NONE) return (sk_key_range){0};
     size_t lead = request->order.columns[sk_request_next_order(request, 0)].column;
-    if (lead != SK_ROW_KEY &&
-        !(path->keys.ordered && sk_codec_order(&request->table->columns[lead].codec) == SK_ORDERED))
+    if (lead != SK_ROW_KEY && !(path->keys.ordered && rise_through(&path->keys, after->key)))
         return (sk_key_range){0};
     return path->backward ? (sk_key_range){.end = after->key} : (sk_key_range){.start = after->key};
 }

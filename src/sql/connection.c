@@ -53,6 +53,7 @@ static int observe(void *context, int action, const char *name, const char *colu
         return SQLITE_DENY;
     }
     if (writes) stmt->target = table;
+    stmt->changes_rows |= action == SQLITE_UPDATE || action == SQLITE_DELETE;
     if (action == SQLITE_READ)
         stmt->pages |= sk_same_name(column_name, "_cursor") || sk_same_name(column_name, "_after");
     if (action != SQLITE_UPDATE) return SQLITE_OK;

@@ -5,7 +5,7 @@
 #include "io/clock.h"
 #include "sql/sql.h"
 
-enum { PLAN, LOOPS, ROWS, ENTRIES, FETCHED, SCAN_MS, LOOKUP_MS, TOTAL_MS, COLUMNS };
+enum { PLAN, LOOPS, ROWS, ENTRIES, FETCHED, SCAN_MS, LOOKUP_MS, TOTAL_MS, REQUESTS, COLUMNS };
 
 void sk_explain_set_columns(sidekey_stmt *stmt)
 {
@@ -18,9 +18,12 @@ void sk_explain_set_columns(sidekey_stmt *stmt)
         {"scan_ms", SIDEKEY_DOUBLE},
         {"lookup_ms", SIDEKEY_DOUBLE},
         {"total_ms", SIDEKEY_DOUBLE},
+        {"requests", SIDEKEY_INTEGER},
     };
     stmt->columns = ALL;
-    stmt->column_count = stmt->explain == SK_EXPLAIN ? 1 : COLUMNS;
+    stmt->column_count = stmt->explain == SK_EXPLAIN          ? 1
+                         : stmt->sql->db->store->ops->cluster ? COLUMNS
+                                                              : REQUESTS;
 }
 
 static sk_site *site_at(const sidekey_stmt *stmt, size_t site)
@@ -54,6 +57,7 @@ void sk_explain_count(sidekey_stmt *stmt, size_t number, const sidekey_stats *st
     site->stats.entries_read += stats->entries_read;
     site->stats.rows_fetched += stats->rows_fetched;
     site->stats.bad_values += stats->bad_values;
+    site->stats.requests += stats->requests;
     site->stats.scan_ns += stats->scan_ns;
     site->stats.lookup_ns += stats->lookup_ns;
 }
@@ -95,6 +99,7 @@ static void add_line(sidekey_stmt *stmt, int depth, const char *line)
         row[ROWS] = count(site->stats.rows_returned);
         row[ENTRIES] = count(site->stats.entries_read);
         row[FETCHED] = count(site->stats.rows_fetched);
+        row[REQUESTS] = count(site->stats.requests);
         row[SCAN_MS] = milliseconds(site->stats.scan_ns);
         row[LOOKUP_MS] = milliseconds(site->stats.lookup_ns);
     }

@@ -170,6 +170,7 @@ static void add_columns(sk_request *request, const pushdown *plan)
     for (size_t i = 0; i < plan->order_count; i++)
         sk_request_order(request, plan->order[i].column, plan->order[i].descending);
     if (plan->pages) request->after = "";
+    request->greedy = plan->used >> SK_SQL_ROW & 1; /* only an UPDATE reads it, of its own table */
 }
 
 sk_status sk_pushdown_apply(sk_request *request, const char *text, sqlite3_value **arguments,

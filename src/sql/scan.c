@@ -55,6 +55,11 @@ int sk_scan_close(sqlite3_vtab_cursor *cursor)
     return SQLITE_OK;
 }
 
+static bool is_guarded(const scan *self)
+{
+    return self->stmt->guarded && self->stmt->target->stored.id == self->table->stored.id;
+}
+
 static sk_status start_query(scan *self, const char *pushdown, sqlite3_value **arguments,
                              sk_error *err)
 {
@@ -66,6 +71,10 @@ static sk_status start_query(scan *self, const char *pushdown, sqlite3_value **a
     SK_TRY(sk_pushdown_apply(request, pushdown, arguments, err));
     request->timed = stmt->explain == SK_EXPLAIN_ANALYZE;
     request->cancelled = &stmt->sql->cancelled;
+    request->scan = &stmt->scan;
+    request->greedy &= is_guarded(self);
+    for (size_t i = 0; is_guarded(self) && i < self->table->column_count; i++)
+        sk_columns_add(&request->wanted, i);
     SK_TRY(sk_query_start(query, stmt->session, err));
     if (stmt->explain)
         SK_TRY(sk_explain_set_plan(stmt, self->site, &query->path, &query->second, request, err));
@@ -115,11 +124,23 @@ static void give_value(sqlite3_context *context, const sk_value *value)
     }
 }
 
+static sk_status give_guarded_row(scan *self, sqlite3_context *context, sk_error *err)
+{
+    sk_slice key = self->query.key;
+    uint8_t *bytes = sqlite3_malloc64(key.size + SK_GUARD_SIZE);
+    if (!bytes) return sk_no_memory(err);
+    memcpy(bytes, key.data, key.size);
+    sk_store_be(bytes + key.size, SK_GUARD_SIZE, sk_row_digest(self->table, self->query.row));
+    sqlite3_result_blob64(context, bytes, key.size + SK_GUARD_SIZE, sqlite3_free);
+    return SIDEKEY_OK;
+}
+
 static sk_status give_hidden(scan *self, sqlite3_context *context, int column, sk_error *err)
 {
     sk_query *query = &self->query;
     const char *text = query->request.after;
-    if (column == SK_SQL_KEY) {
+    if (column == SK_SQL_ROW && is_guarded(self)) return give_guarded_row(self, context, err);
+    if (column == SK_SQL_ROW || column == SK_SQL_KEY) {
         give_value(context, &(sk_value){SIDEKEY_BLOB, .as.bytes = query->key});
         return SIDEKEY_OK;
     }

@@ -21,7 +21,7 @@
 #include "query/query.h"
 
 /* A virtual table's first columns are hidden. Its own follow. */
-enum { SK_SQL_KEY, SK_SQL_CURSOR, SK_SQL_AFTER, SK_SQL_HIDDEN };
+enum { SK_SQL_ROW, SK_SQL_KEY, SK_SQL_CURSOR, SK_SQL_AFTER, SK_SQL_HIDDEN };
 
 /* A table that SQLite has been shown. Its columns never change; its indexes may be out of date. */
 typedef struct sk_shown {
@@ -65,6 +65,7 @@ struct sidekey_stmt {
     /* What SQLite said that the statement does, as it prepared it. */
     sk_buf tables;          /* const sk_table *, each retained: those that it reads or writes */
     const sk_table *target; /* the one that it writes */
+    bool changes_rows;      /* it is an UPDATE or a DELETE */
     sk_columns assigned;    /* the columns that an UPDATE sets */
     bool pages;             /* it mentions _cursor or _after */
     bool pages_directly;    /* ... and in no subquery */
@@ -76,6 +77,10 @@ struct sidekey_stmt {
     const sk_value **given;
     sk_value *values;
     int64_t changes;
+    sk_scan_budget scan;
+    /* On a cluster, an UPDATE or DELETE runs again for the rows that others changed under it. */
+    bool guarded;
+    sk_buf redo_keys, redo; /* those rows' keys, and an sk_slice for each, rising; none at first */
 
     sk_explain explain;
     sk_buf sites;  /* sk_site, by the idxNum given to SQLite */
@@ -104,7 +109,12 @@ static inline int sk_sql_code(sk_status status)
 /* Runs to SQLite's next row, and ends the run if there is none. */
 sk_status sk_stmt_advance(bool *found, sidekey_stmt *stmt, sk_error *err);
 
+/* Whether this run of the statement may change the row. */
+bool sk_stmt_may_change(const sidekey_stmt *stmt, sk_slice key);
+
 /* vtab.c */
+
+enum { SK_GUARD_SIZE = 8 };
 
 extern const sqlite3_module sk_vtab_module;
 

@@ -2,17 +2,24 @@
 #include <stdlib.h>
 
 #include "index/define.h"
+#include "index/protocol.h"
 #include "sql/sql.h"
+#include "store/cluster.h"
 
-/* A statement that writes takes the store's lock before it reads, so SET n = n + 1 loses nothing.
- */
+/* So that SET n = n + 1 loses nothing, a statement that writes takes the store's lock before it
+ * reads. A cluster has none. There each change is guarded by the row that it was computed from, and
+ * the statement runs again for the rows that turn out to have changed. */
 static sk_status begin_run(sidekey_stmt *stmt, sk_error *err)
 {
+    sidekey_db *db = stmt->sql->db;
     stmt->running = true;
     stmt->sql->cancelled = false;
+    stmt->scan = (sk_scan_budget){sk_db_scan_limit(db)};
     if (!stmt->target || stmt->explain == SK_EXPLAIN) return SIDEKEY_OK;
     stmt->changes = 0;
-    SK_TRY(sk_writer_init(&stmt->writer, stmt->sql->db, stmt->target, err));
+    stmt->guarded = stmt->changes_rows && db->store->ops->cluster;
+    sk_buf_clear(&stmt->redo);
+    SK_TRY(sk_writer_init(&stmt->writer, db, stmt->target, err));
     return sk_writer_lock(&stmt->writer, err);
 }
 
@@ -31,38 +38,78 @@ static void end_run(sidekey_stmt *stmt)
     stmt->running = false;
 }
 
-static sk_status commit(sidekey_stmt *stmt, sk_error *err)
+static sk_status step(bool *found, sidekey_stmt *stmt, sk_error *err)
 {
-    end_reads(stmt); /* first, so that the store can reuse what the snapshot held */
-    sidekey_outcome outcome;
-    sk_status status = sk_writer_commit(&outcome, &stmt->writer, SIDEKEY_APPLY_NONE, err);
-    stmt->changes = (int64_t)outcome.applied;
-    if (status && outcome.applied)
-        sk_error_prefix(err, "stopped after changing %lld rows", (long long)stmt->changes);
-    return status;
+    sidekey_sql *sql = stmt->sql;
+    sql->current = stmt;
+    sql->failure.status = SIDEKEY_OK;
+    int code = sqlite3_step(stmt->prepared);
+    sql->current = NULL;
+    *found = code == SQLITE_ROW;
+    if (!*found) return code == SQLITE_DONE ? SIDEKEY_OK : sk_sql_failure(sql, err);
+    /* A cursor is a place in the table's own read. If SQLite sorts that again, pages go wrong. */
+    if (stmt->pages_directly && sqlite3_stmt_status(stmt->prepared, SQLITE_STMTSTATUS_SORT, false))
+        return sk_fail(err, SIDEKEY_INVALID,
+                       "to page with _cursor and _after, ORDER BY must name plain columns of that "
+                       "table, with no expression, COLLATE, NULLS LAST or GROUP BY");
+    return SIDEKEY_OK;
 }
+
+/* ---- Writes ---------------------------------------------------------------------------------- */
+
+static int compare_keys(const void *a, const void *b)
+{
+    return sk_slice_compare(*(const sk_slice *)a, *(const sk_slice *)b);
+}
+
+bool sk_stmt_may_change(const sidekey_stmt *stmt, sk_slice key)
+{
+    return !stmt->redo.size ||
+           bsearch(&key, stmt->redo.data, stmt->redo.size / sizeof key, sizeof key, compare_keys);
+}
+
+/* Limits the next run to the rows that the last commit left alone. */
+static sk_status plan_redo(sidekey_stmt *stmt, sk_error *err)
+{
+    sk_buf conflicts = stmt->writer.conflicts;
+    stmt->writer.conflicts = stmt->redo_keys;
+    stmt->redo_keys = conflicts;
+    sk_buf_clear(&stmt->redo);
+    sk_slice key;
+    for (sk_slice keys = sk_buf_slice(&conflicts); sk_take_sized(&key, &keys);)
+        sk_buf_add(&stmt->redo, sk_slice_of(&key, sizeof key));
+    stmt->scan.used = 0;
+    SK_TRY(sk_buf_check(&stmt->redo, err));
+    return sk_writer_lock(&stmt->writer, err);
+}
+
+static sk_status write_rows(sidekey_stmt *stmt, sk_error *err)
+{
+    sidekey_db *db = stmt->sql->db;
+    uint64_t started = 0;
+    for (unsigned tries = 1;; tries++) {
+        bool found;
+        SK_TRY(step(&found, stmt, err));
+        end_reads(stmt); /* first, so that the store can reuse what the snapshot held */
+        sidekey_outcome outcome;
+        sk_status status = sk_writer_commit(&outcome, &stmt->writer, SIDEKEY_APPLY_NONE, err);
+        stmt->changes += (int64_t)outcome.applied;
+        if (status || !stmt->writer.conflicts.size) return status;
+        if (tries == 1 || outcome.applied) started = db->store->ops->cluster->steady_ms(db->store);
+        SK_TRY(sk_back_off(db, tries, started, err));
+        SK_TRY(plan_redo(stmt, err));
+    }
+}
+
+/* ---- Stepping -------------------------------------------------------------------------------- */
 
 sk_status sk_stmt_advance(bool *found, sidekey_stmt *stmt, sk_error *err)
 {
-    sidekey_sql *sql = stmt->sql;
-    sk_status status = stmt->running ? SIDEKEY_OK : begin_run(stmt, err);
     *found = false;
-    if (!status) {
-        sql->current = stmt;
-        sql->failure.status = SIDEKEY_OK;
-        int code = sqlite3_step(stmt->prepared);
-        sql->current = NULL;
-        *found = code == SQLITE_ROW;
-        if (!*found && code != SQLITE_DONE) status = sk_sql_failure(sql, err);
-    }
-    /* A cursor is a place in the table's own read. If SQLite sorts that again, pages go wrong. */
-    if (*found && stmt->pages_directly &&
-        sqlite3_stmt_status(stmt->prepared, SQLITE_STMTSTATUS_SORT, false))
-        status =
-            sk_fail(err, SIDEKEY_INVALID,
-                    "to page with _cursor and _after, ORDER BY must name plain columns of that "
-                    "table, with no expression, COLLATE, NULLS LAST or GROUP BY");
-    if (!status && !*found && stmt->writer.table) status = commit(stmt, err);
+    sk_status status = stmt->running ? SIDEKEY_OK : begin_run(stmt, err);
+    if (!status) status = stmt->writer.table ? write_rows(stmt, err) : step(found, stmt, err);
+    if (status && stmt->changes > 0)
+        sk_error_prefix(err, "stopped after changing %lld rows", (long long)stmt->changes);
     if (status || !*found) end_run(stmt);
     return status;
 }
@@ -130,6 +177,8 @@ void sidekey_stmt_close(sidekey_stmt *stmt)
     end_run(stmt);
     sqlite3_finalize(stmt->prepared);
     sk_sql_forget_tables(stmt);
+    sk_buf_free(&stmt->redo_keys);
+    sk_buf_free(&stmt->redo);
     sk_buf_free(&stmt->sites);
     sk_buf_free(&stmt->report);
     sk_arena_free(&stmt->arena);

@@ -1,7 +1,8 @@
 /* A table as SQLite sees it, and SQLite's writes to it.
  *
- * It is declared WITHOUT ROWID, with the raw row key as its hidden primary key `_key`, since the
- * declared one reads as NULL where it does not decode. */
+ * It is declared WITHOUT ROWID, with a hidden primary key `_row`, since the declared one reads as
+ * NULL where it does not decode. `_row` is the row key's bytes. It is also all that SQLite tells of
+ * the row that it updates or deletes, so in a guarded statement the row's digest follows them. */
 #include "sql/exact.h"
 #include "sql/sql.h"
 
@@ -49,8 +50,8 @@ sk_value sk_value_from_sql(sqlite3_value *value)
 static int declare(sqlite3 *connection, const sk_table *table)
 {
     sqlite3_str *text = sqlite3_str_new(connection);
-    sqlite3_str_appendall(text, "CREATE TABLE t(_key BLOB HIDDEN PRIMARY KEY, _cursor TEXT HIDDEN, "
-                                "_after TEXT HIDDEN");
+    sqlite3_str_appendall(text, "CREATE TABLE t(_row BLOB HIDDEN PRIMARY KEY, _key BLOB HIDDEN, "
+                                "_cursor TEXT HIDDEN, _after TEXT HIDDEN");
     for (const sk_column *column = table->columns; column < table->columns + table->column_count;
          column++)
         sqlite3_str_appendf(text, ", \"%w\" %s COLLATE \"%w\"", column->name,
@@ -96,17 +97,18 @@ static sk_status insert_row(sidekey_stmt *stmt, int on_conflict, sqlite3_value *
 {
     for (size_t i = 0; i < SK_SQL_HIDDEN; i++)
         if (sqlite3_value_type(columns[i]) != SQLITE_NULL)
-            return sk_fail(err, SIDEKEY_INVALID, "_key, _cursor and _after cannot be set");
+            return sk_fail(err, SIDEKEY_INVALID, "a hidden column cannot be set");
     for (size_t i = 0; i < stmt->target->column_count; i++)
         give(stmt, i, columns);
     sidekey_action action = on_conflict == SQLITE_REPLACE  ? SIDEKEY_REPLACE
                             : on_conflict == SQLITE_IGNORE ? SIDEKEY_IGNORE
                                                            : SIDEKEY_INSERT;
-    return sk_writer_add(&stmt->writer, action, 0, (sk_slice){0}, stmt->given, err);
+    return sk_writer_add(&stmt->writer, (sk_change){.action = action}, (sk_slice){0}, stmt->given,
+                         err);
 }
 
 /* Only the assigned columns are written, so the others keep their very bytes. */
-static sk_status update_row(sidekey_stmt *stmt, int on_conflict, sk_slice key,
+static sk_status update_row(sidekey_stmt *stmt, int on_conflict, sk_slice key, uint64_t guard,
                             sqlite3_value **columns, sk_error *err)
 {
     const sk_table *table = stmt->target;
@@ -117,14 +119,15 @@ static sk_status update_row(sidekey_stmt *stmt, int on_conflict, sk_slice key,
         sets_field |= table->columns[i].source == SIDEKEY_FROM_FIELD;
     }
     if (!sets_key && !sets_field)
-        return sk_writer_add(&stmt->writer, SIDEKEY_UPDATE, 0, key, stmt->given, err);
+        return sk_writer_add(&stmt->writer, (sk_change){SIDEKEY_UPDATE, .guard = guard}, key,
+                             stmt->given, err);
 
     for (size_t i = 0; !sets_key && i < table->column_count; i++)
         if (table->columns[i].source == SIDEKEY_FROM_FIELD) give(stmt, i, columns);
     /* OR IGNORE fails here like a plain UPDATE: the row would have left its key for none. */
-    return sk_writer_move(&stmt->writer,
-                          on_conflict == SQLITE_REPLACE ? SIDEKEY_REPLACE : SIDEKEY_INSERT, 0, key,
-                          stmt->given, err);
+    sk_change arrival = {on_conflict == SQLITE_REPLACE ? SIDEKEY_REPLACE : SIDEKEY_INSERT,
+                         .guard = guard};
+    return sk_writer_move(&stmt->writer, arrival, key, stmt->given, err);
 }
 
 /* SQLite passes the old row's key or NULL, then the new key and every column, or nothing. */
@@ -135,14 +138,21 @@ static int update(sqlite3_vtab *vtab, int count, sqlite3_value **arguments, sqli
     sidekey_stmt *stmt = sql->current;
     sk_error *err = &sql->failure;
     if (stmt->explain == SK_EXPLAIN) return SQLITE_OK;
-    sk_value key = sk_value_from_sql(arguments[0]);
-    if (count == 1)
-        return sk_sql_code(
-            sk_writer_add(&stmt->writer, SIDEKEY_DELETE, 0, key.as.bytes, stmt->given, err));
-    int on_conflict = sqlite3_vtab_on_conflict(sql->connection);
-    return sk_sql_code(sk_is_null(&key)
-                           ? insert_row(stmt, on_conflict, arguments + 2, err)
-                           : update_row(stmt, on_conflict, key.as.bytes, arguments + 2, err));
+    sk_value row = sk_value_from_sql(arguments[0]);
+    int on_conflict = count > 1 ? sqlite3_vtab_on_conflict(sql->connection) : 0;
+    if (sk_is_null(&row)) return sk_sql_code(insert_row(stmt, on_conflict, arguments + 2, err));
+
+    sk_slice key = row.as.bytes;
+    uint64_t guard = 0;
+    if (stmt->guarded) {
+        key.size -= SK_GUARD_SIZE;
+        guard = sk_load_be(key.data + key.size, SK_GUARD_SIZE);
+    }
+    if (!sk_stmt_may_change(stmt, key)) return SQLITE_OK;
+    if (count > 1)
+        return sk_sql_code(update_row(stmt, on_conflict, key, guard, arguments + 2, err));
+    return sk_sql_code(sk_writer_add(&stmt->writer, (sk_change){SIDEKEY_DELETE, .guard = guard},
+                                     key, stmt->given, err));
 }
 
 const sqlite3_module sk_vtab_module = {

@@ -12,6 +12,8 @@
  * as long, so that a late request cannot bring back what they erased. */
 #define SK_GRACE_MS (INT64_C(3) * 24 * 60 * 60 * 1000)
 
+enum { SK_DEFAULT_TIMEOUT_MS = 60000 };
+
 /* The one table that Sidekey keeps for itself. It is missing until the first table is defined. */
 #define SK_CATALOG_NAME "sidekey_catalog"
 

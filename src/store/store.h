@@ -232,12 +232,13 @@ static inline sk_status sk_scan_all(sk_reader **reader, sk_session *session,
     return session->ops->scan(reader, session, &scan, err);
 }
 
-/* Gets one row, which lives until the caller closes *reader, as it must even after a failure. */
+/* Gets one row with its history. It lives until the caller closes *reader, as it must even after a
+ * failure. */
 static inline sk_status sk_get_one(sk_row *row, sk_reader **reader, sk_session *session,
                                    const sk_stored_table *table, const sk_slice *key, sk_error *err)
 {
     size_t count;
-    sk_get get = {.table = table, .keys = key, .key_count = 1};
+    sk_get get = {.table = table, .keys = key, .key_count = 1, .history = true};
     *reader = NULL;
     SK_TRY(session->ops->get(reader, session, &get, err));
     return sk_read(row, &count, 1, *reader, err);

@@ -78,6 +78,7 @@ static void many_changes_to_one_row_fold_in_order(void **state)
         add(f, batch, i % 7 ? SIDEKEY_UPSERT : SIDEKEY_DELETE, "old", i, 0);
     must(f, sidekey_batch_commit(NULL, batch, SIDEKEY_APPLY_NONE, &f->err));
     assert_rows(f, "SELECT * FROM t WHERE v > 0", "old|5000|NULL");
+    settle(f, "t");
     assert_int_equal(verify_clean(f, "t").entries, 1);
     sidekey_batch_close(batch);
 }
@@ -104,7 +105,8 @@ static void limits_are_refused_at_once(void **state)
     assert_int_equal(verify_clean(f, "t").entries, 2);
 }
 
-/* ---- A commit of several transactions -------------------------------------------------------- */
+/* ---- A commit of several transactions, on the embedded store -----------------------------------
+ */
 
 enum { ROWS = 40000, PADDING = 3000 };
 
@@ -183,7 +185,8 @@ int main(void)
         FIXTURE_TEST(changes_before_a_refusal_can_be_kept),
         FIXTURE_TEST(many_changes_to_one_row_fold_in_order),
         FIXTURE_TEST(limits_are_refused_at_once),
-        FIXTURE_TEST(readers_are_exact_throughout_a_large_commit),
+        cmocka_unit_test_setup_teardown(readers_are_exact_throughout_a_large_commit,
+                                        fixture_setup_embedded, fixture_teardown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -126,6 +126,7 @@ static void there_and_back_at_once(void **state)
         run_sql(f, "UPDATE t SET user = 'v' WHERE k = '1'; UPDATE t SET user = 'u' WHERE k = '1'");
     assert_rows(f, "SELECT k FROM t WHERE user = 'u'", "1");
     assert_rows(f, "SELECT k FROM t WHERE user = 'v'", "");
+    settle(f, "t");
     assert_int_equal(verify_clean(f, "t").entries, 1);
 }
 

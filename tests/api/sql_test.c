@@ -67,7 +67,13 @@ static void rows_move_to_new_keys(void **state)
 {
     fixture *f = *state;
     run_sql(f, "CREATE TABLE t (k INT PRIMARY KEY, v TEXT); CREATE INDEX i ON t (v);"
-               "INSERT INTO t VALUES (1, 'a'), (2, 'b'), (3, 'c'); UPDATE t SET k = k + 1");
+               "INSERT INTO t VALUES (1, 'a'), (2, 'b'), (3, 'c')");
+    if (f->on_hbase) { /* where a row cannot take a key that another leaves */
+        assert_fails(f, "UPDATE OR REPLACE t SET k = k + 1", "would lose a row");
+        run_sql(f, "UPDATE t SET k = k + 11; UPDATE t SET k = k - 10");
+    } else {
+        run_sql(f, "UPDATE t SET k = k + 1");
+    }
     assert_rows(f, "SELECT * FROM t ORDER BY v", "2|a\n3|b\n4|c");
     assert_fails(f, "UPDATE t SET k = 4 WHERE k = 2", "already exists");
     assert_fails(f, "UPDATE OR IGNORE t SET k = 4 WHERE k = 2", "already exists");

@@ -10,6 +10,7 @@ static int setup(void **state)
                "CREATE INDEX few ON t (w) WHERE n = 1;"
                "INSERT INTO t (k, v, w) VALUES ('fine', 'a', 'x'), ('lost', 'a', 'x'),"
                " ('moved', 'a', 'x'), ('outdated', 'a', 'x'), ('unsettled', 'a', 'x')");
+    settle(f, "t");
     tamper_entries(f, "i", "lost", REMOVE_ENTRY);
     tamper_entries(f, "i", "unsettled", MAKE_PENDING);
     tamper_cell(f, "t", "moved", "v", sk_slice_str("b"));
@@ -51,6 +52,31 @@ static void verify_names_each_fault_and_repairs_it(void **state)
                 "fine|x\nlost|x\noutdated|y\nunsettled|x");
 }
 
+static sidekey_report verify_part(fixture *f, int64_t since, double sample)
+{
+    sidekey_report report;
+    sidekey_verify_options options = {.size = sizeof options, .since = since, .sample = sample};
+    must(f, sidekey_verify(&report, f->db, "t", &options, &f->err));
+    return report;
+}
+
+static void a_partial_verify_checks_its_share(void **state)
+{
+    fixture *f = *state;
+    sidekey_report report = verify_part(f, 2, 0.999999);
+    assert_int_equal(report.rows, 5);
+    assert_int_equal(report.missing, 2);
+    assert_int_equal(report.orphans, 1);
+    assert_int_equal(report.stale, 1);
+    assert_int_equal(report.pending, 1);
+
+    run_sql(f, "WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s WHERE i < 995)"
+               " INSERT INTO t (k, v) SELECT i, i FROM s");
+    assert_in_range(verify_part(f, 0, 0.2).rows, 100, 300);
+    /* Only HBase knows when a row was written. */
+    assert_int_equal(verify_part(f, INT64_MAX / 2, 0).rows, f->on_hbase ? 0 : 1000);
+}
+
 static const char *why(fixture *f, const char *key, bool exists, bool clean)
 {
     sidekey_diagnosis *diagnosis;
@@ -90,6 +116,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(verify_names_each_fault_and_repairs_it, setup,
                                         fixture_teardown),
+        cmocka_unit_test_setup_teardown(a_partial_verify_checks_its_share, setup, fixture_teardown),
         cmocka_unit_test_setup_teardown(why_gives_a_verdict_per_index, setup, fixture_teardown),
         cmocka_unit_test_setup_teardown(a_rebuild_starts_from_the_rows, setup, fixture_teardown),
     };

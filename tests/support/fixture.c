@@ -16,17 +16,47 @@ static void note(void *context, const char *message)
     sk_buf_printf(&((fixture *)context)->notices, "%s\n", message);
 }
 
-int fixture_setup(void **state)
+static void name_store(fixture *f)
+{
+    if (!f->on_hbase) {
+        const char *temporary = getenv("TMPDIR");
+        snprintf(f->store, sizeof f->store, "%s/sidekey-test-XXXXXX",
+                 temporary ? temporary : "/tmp");
+        assert_non_null(mkdtemp(f->store));
+        return;
+    }
+    const char *cluster = getenv("SIDEKEY_TEST_HBASE");
+    if (!cluster) fail_msg("set SIDEKEY_TEST_HBASE, or run this under: tests/cluster/cluster with");
+    snprintf(f->store, sizeof f->store, "%s?namespace=api_%08x&maintenance=client&lease_ms=200",
+             cluster, arc4random());
+}
+
+static int open_store(void **state, bool on_hbase)
 {
     fixture *f = *state = calloc(1, sizeof *f);
     assert_non_null(f);
-    const char *temporary = getenv("TMPDIR");
-    snprintf(f->store, sizeof f->store, "%s/sidekey-test-XXXXXX", temporary ? temporary : "/tmp");
-    assert_non_null(mkdtemp(f->store));
+    f->on_hbase = on_hbase;
+    name_store(f);
     sidekey_options options = {.size = sizeof options, .notice = note, .context = f};
     must(f, sidekey_open(&f->db, f->store, &options, &f->err));
     must(f, sidekey_sql_open(&f->sql, f->db, &f->err));
     return 0;
+}
+
+int fixture_setup(void **state)
+{
+    const char *kind = getenv("SIDEKEY_TEST_STORE");
+    return open_store(state, kind && strcmp(kind, "hbase") == 0);
+}
+
+int fixture_setup_embedded(void **state)
+{
+    return open_store(state, false);
+}
+
+int fixture_setup_on_hbase(void **state)
+{
+    return open_store(state, true);
 }
 
 static int remove_file(const char *path, const struct stat *status, int type, struct FTW *walk)
@@ -40,7 +70,7 @@ int fixture_teardown(void **state)
     fixture *f = *state;
     sidekey_sql_close(f->sql);
     sidekey_close(f->db);
-    int result = nftw(f->store, remove_file, 8, FTW_DEPTH | FTW_PHYS);
+    int result = f->on_hbase ? 0 : nftw(f->store, remove_file, 8, FTW_DEPTH | FTW_PHYS);
     sk_buf_free(&f->text);
     sk_buf_free(&f->notices);
     free(f);
@@ -104,6 +134,14 @@ void assert_contains_at(const char *text, const char *part, const char *file, in
     if (strstr(text, part)) return;
     print_error("\"%s\" is not in: %s\n", part, text);
     _fail(file, line);
+}
+
+void settle(fixture *f, const char *table)
+{
+    sidekey_report report;
+    sidekey_verify_options repair = {.size = sizeof repair, .repair = true};
+    must(f, sidekey_verify(&report, f->db, table, &repair, &f->err));
+    assert_int_equal(report.repaired, 0);
 }
 
 sidekey_report verify_clean(fixture *f, const char *table)

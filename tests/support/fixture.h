@@ -1,4 +1,7 @@
-/* What the API tests share: a fresh store for each test, and SQL that must succeed or fail. */
+/* What the API tests share: a fresh store for each test, and SQL that must succeed or fail.
+ *
+ * The store is an embedded one, unless $SIDEKEY_TEST_STORE is "hbase": then it is a new namespace
+ * on the cluster at $SIDEKEY_TEST_HBASE. */
 #ifndef TESTS_SUPPORT_FIXTURE_H
 #define TESTS_SUPPORT_FIXTURE_H
 
@@ -12,7 +15,8 @@
 #include "base/buf.h"
 
 typedef struct fixture {
-    char store[256];
+    char store[512];
+    bool on_hbase;
     sidekey_db *db;
     sidekey_sql *sql;
     sidekey_error err;
@@ -22,6 +26,8 @@ typedef struct fixture {
 
 /* cmocka's setup and teardown: *state is a fixture. */
 int fixture_setup(void **state);
+int fixture_setup_embedded(void **state);
+int fixture_setup_on_hbase(void **state);
 int fixture_teardown(void **state);
 #define FIXTURE_TEST(name) cmocka_unit_test_setup_teardown(name, fixture_setup, fixture_teardown)
 
@@ -46,6 +52,9 @@ void assert_contains_at(const char *text, const char *part, const char *file, in
 /* The statements fail, with `part` in the message. */
 #define assert_fails(f, statements, part)                                                          \
     assert_contains(try_sql(f, statements) ? (f)->err.message : "(no failure)", part)
+
+/* Leaves the table no pending entries, as writes to HBase do for a moment. */
+void settle(fixture *f, const char *table);
 
 /* Verifies a table, fails the test on any fault, and returns the report. */
 sidekey_report verify_clean(fixture *f, const char *table);

@@ -3,11 +3,18 @@
 #include "catalog/db.h"
 #include "core/cells.h"
 #include "core/entry.h"
+#include "store/cluster.h"
 #include "store/stream.h"
 
 static void write_one(fixture *f, const sk_stored_table *table, sk_mutation mutation)
 {
     sk_session *session;
+    const sk_cluster_ops *cluster = f->db->store->ops->cluster;
+    if (cluster) { /* later than anything written so far, and earlier than what follows */
+        cluster->sleep(f->db->store, 5);
+        mutation.version = cluster->wall_ms(f->db->store);
+        cluster->sleep(f->db->store, 1);
+    }
     must(f, sk_session_begin(&session, f->db->store, SK_WRITE, &f->err));
     must(f, sk_mutate(session, &(sk_write){table, &mutation, 1}, 1, &f->err));
     must(f, sk_session_commit(session, &f->err));

@@ -1,0 +1,49 @@
+/* How far a build on a cluster has come, kept beside the catalog under: 00 | id of the index's
+ * table.
+ *
+ *     format (1) | owner (8 bytes) | time (8) | rows done (varint) | start and end of each range
+ * left
+ *
+ * Every row outside those ranges has its entries stored: they become durable before the checkpoint
+ * moves, so a crash repeats a batch and never skips one.
+ *
+ * A builder replaces only the checkpoint that it last wrote. So another takes over, or anyone
+ * cancels the build, simply by writing one with a different owner. */
+#ifndef SK_INDEX_CHECKPOINT_H
+#define SK_INDEX_CHECKPOINT_H
+
+#include "index/sweep.h"
+
+typedef struct sk_checkpoint {
+    sk_session *session;
+    uint8_t key[9];
+    sk_buf stored;
+
+    bool exists;
+    uint64_t owner; /* random; 0 if the build was cancelled */
+    int64_t time;   /* by the owner's clock */
+    uint64_t rows;
+    sk_slice ranges;
+} sk_checkpoint;
+
+/* The caller frees the checkpoint, also after a failure. */
+sk_status sk_checkpoint_load(sk_checkpoint *checkpoint, sk_session *session, const sk_index *index,
+                             sk_error *err);
+void sk_checkpoint_free(sk_checkpoint *checkpoint);
+
+/* Adds the ranges that are left to a sweep, or covers its table if the build has not begun. */
+sk_status sk_checkpoint_resume(const sk_checkpoint *checkpoint, sk_sweep *sweep, sk_error *err);
+
+/* Stores `owner`, `rows` and what is left of the sweep or, if that is NULL, the ranges as they
+ * were. Sets *saved unless someone else has written a checkpoint since this one was read. */
+sk_status sk_checkpoint_save(bool *saved, sk_checkpoint *checkpoint, const sk_sweep *sweep,
+                             sk_error *err);
+
+/* Removes an index's checkpoint, if it has one. */
+sk_status sk_checkpoint_remove(sk_session *session, const sk_index *index, sk_error *err);
+
+/* Adds how the build of an index stands, in words. */
+sk_status sk_checkpoint_show(sk_buf *out, sk_session *session, const sk_index *index,
+                             sk_error *err);
+
+#endif

@@ -1,0 +1,25 @@
+/* Gives a verdict on suspect entries that live writes cannot falsify.
+ *
+ * It reads the row, then the entry, then the row again. The write protocol keeps every entry right
+ * or pending at each instant, so if the row did not change in between, a difference is a real
+ * fault. */
+#ifndef SK_INDEX_CONFIRM_H
+#define SK_INDEX_CONFIRM_H
+
+#include "index/suspects.h"
+
+typedef struct sk_confirmed {
+    const sk_index *index;
+    sk_slice key;
+    const sk_slice *expected, *stored; /* as for sk_judge() */
+    int64_t since;                     /* as in sidekey_finding */
+} sk_confirmed;
+
+typedef sk_status sk_confirmed_visitor(void *context, const sk_confirmed *entry, sk_error *err);
+
+/* Passes each suspect with what was seen of it. One whose row never holds still for a few tries is
+ * left out. Fails if a suspect's index is no longer what it was in the view. */
+sk_status sk_confirm(const sk_view *view, sk_sorter *suspects, sk_confirmed_visitor *visit,
+                     void *context, sk_error *err);
+
+#endif

@@ -1,0 +1,84 @@
+#include "index/definer.h"
+
+#include "store/cluster.h"
+
+sk_status sk_definer_find(sk_definer *self, const char *table, sk_error *err)
+{
+    sk_view *view = &self->view;
+    sk_lookup found;
+    SK_TRY(sk_catalog_look_up(&found, view->db->catalog, view->session, table, SK_FRESH, err));
+    sk_table_release(view->table);
+    view->table = found.table;
+    view->read_at = found.read_at;
+    return SIDEKEY_OK;
+}
+
+static sk_status try_save(bool *saved, sk_definer *self, const char *name, const sk_index *index,
+                          const int64_t *const *ttls, sk_error *err)
+{
+    const sk_table *before = self->view.table;
+    sk_index *indexes = sk_arena_new(&self->arena, sk_index, before->index_count + 1);
+    if (!indexes) return sk_no_memory(err);
+    sk_table after = *before;
+    after.indexes = indexes;
+    after.index_count = 0;
+    if (ttls) after.ttl_ms = *ttls;
+    for (size_t i = 0; i < before->index_count; i++)
+        if (!sk_same_name(before->indexes[i].name, name))
+            indexes[after.index_count++] = before->indexes[i];
+        else if (index)
+            indexes[after.index_count++] = *index;
+    if (index && !sk_table_find_index(before, name)) indexes[after.index_count++] = *index;
+    if (after.index_count > SK_MAX_INDEXES)
+        return sk_fail(err, SIDEKEY_LIMIT, "a table may have at most %d indexes", SK_MAX_INDEXES);
+    SK_TRY(sk_catalog_save(saved, self->view.db->catalog, self->view.session, before, &after, err));
+    return sk_view_renew(&self->view, SK_FRESH, err);
+}
+
+/* Whether two indexes, either of which may be absent, are one at the same point of its life. */
+static bool is_same(const sk_index *a, const sk_index *b)
+{
+    if (!a || !b) return a == b;
+    return a->stored.id == b->stored.id &&
+           (a->state == b->state || (sk_index_was_ready(a) && sk_index_was_ready(b)));
+}
+
+sk_status sk_definer_save_index(sk_definer *self, const char *name, const sk_index *index,
+                                const int64_t *const *ttls, sk_error *err)
+{
+    const sk_table *start = sk_table_retain(self->view.table); /* `index` may borrow from it */
+    sk_status status;
+    for (bool saved = false; !(status = try_save(&saved, self, name, index, ttls, err));) {
+        const sk_index *now = sk_table_find_index(self->view.table, name);
+        if (is_same(now, index)) break;
+        if (!saved && is_same(now, sk_table_find_index(start, name))) continue;
+        status = sk_fail(err, SIDEKEY_UNAVAILABLE, "another process is changing index %s", name);
+        break;
+    }
+    sk_table_release(start);
+    return status;
+}
+
+static const char *full_name(sk_definer *self, const char *name)
+{
+    sk_store *store = self->view.db->store;
+    return store->ops->cluster ? store->ops->cluster->full_name(store, &self->arena, name) : name;
+}
+
+sk_status sk_definer_check_unclaimed(sk_definer *self, const char *stored_name, sk_error *err)
+{
+    sk_table_list all;
+    sk_status status = sk_catalog_list(&all, self->view.db->catalog, self->view.session, err);
+    for (size_t i = 0; !status && i < all.count; i++) {
+        const char *wanted = full_name(self, stored_name),
+                   *taken = full_name(self, all.tables[i]->stored.name);
+        if (!wanted || !taken)
+            status = sk_no_memory(err);
+        else if (strcmp(wanted, taken) == 0)
+            status =
+                sk_fail(err, SIDEKEY_EXISTS, "the store's table '%s' already belongs to table %s",
+                        wanted, all.tables[i]->name);
+    }
+    sk_table_list_free(&all);
+    return status;
+}

@@ -1,0 +1,342 @@
+/* Tables and indexes on a cluster, while other processes read and write.
+ *
+ *     idle -> announcing -(lease)-> building -> ready -> closing -(lease)-> idle -(lease)-> gone
+ *
+ * At each (lease) the statement waits until no process can still be acting on the state before. The
+ * state is saved first and an index's table exists only while its definition does, so whatever a
+ * crash interrupts, the next statement on that index finishes. */
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "catalog/basis.h"
+#include "catalog/ddl.h"
+#include "catalog/record.h"
+#include "catalog/shelf.h"
+#include "index/build.h"
+#include "index/checkpoint.h"
+#include "index/definer.h"
+#include "index/rules.h"
+#include "index/tune.h"
+
+enum { DEFAULT_LEASE_MS = 2000, NAME_PART = 40 };
+
+static const sk_cluster_ops *cluster_of(const sk_definer *self)
+{
+    return self->view.session->ops->cluster;
+}
+
+static const sk_index *index_of(const sk_definer *self, const char *name)
+{
+    return sk_table_find_index(self->view.table, name);
+}
+
+static sk_status describe(sk_layout *layout, sk_definer *self, const char *table, sk_error *err)
+{
+    return cluster_of(self)->describe(layout, &self->arena, self->view.session, table, false, err);
+}
+
+static sk_status identify(uint64_t *incarnation, sk_definer *self, const char *table, sk_error *err)
+{
+    return cluster_of(self)->identify(incarnation, self->view.session, &table, 1, err);
+}
+
+static uint64_t new_id(const sk_definer *self)
+{
+    return cluster_of(self)->random(self->view.db->store) >> 1 | UINT64_C(1) << 62;
+}
+
+static sk_status check_maintenance(sk_maintenance maintenance, sk_error *err)
+{
+    if (maintenance == SK_MAINTENANCE_DEFAULT || maintenance == SK_MAINTENANCE_CLIENT)
+        return SIDEKEY_OK;
+    return sk_fail(err, SIDEKEY_INVALID,
+                   "maintenance = '%s' is not available: the only mode on HBase is 'client'",
+                   maintenance == SK_MAINTENANCE_ASYNC ? "async" : "coprocessor");
+}
+
+static sk_status find_family(const sk_family **family, const sk_layout *layout,
+                             const sk_table *table, sk_slice name, sk_error *err)
+{
+    for (*family = layout->families; *family < layout->families + layout->family_count; ++*family)
+        if (sk_slice_equal(sk_slice_str((*family)->name), name)) return SIDEKEY_OK;
+    sk_buf names = {0};
+    for (size_t i = 0; i < layout->family_count; i++)
+        sk_buf_printf(&names, "%s'%s'", i ? ", " : "", layout->families[i].name);
+    sk_error_set(err, SIDEKEY_INVALID,
+                 "HBase table %s has no family '%.*s', only %s: name one with WITH (family = ...)",
+                 table->stored.name, SK_PRINT(name), sk_buf_str(&names));
+    sk_buf_free(&names);
+    return SIDEKEY_INVALID;
+}
+
+/* ---- Creating a table ------------------------------------------------------------------------ */
+
+/* `layout` has no families if the table is yet to be created. */
+static sk_status define_table(sk_table *table, sk_definer *self, const char *sql,
+                              const sk_layout *layout, sk_error *err)
+{
+    const char *family = layout->family_count == 1 ? layout->families[0].name : SK_DEFAULT_FAMILY;
+    SK_TRY(sk_ddl_define_table(table, &self->arena, sql, family, err));
+    SK_TRY(check_maintenance(table->maintenance, err));
+    sk_stored_table *stored = &table->stored;
+    const sk_family *found;
+    for (size_t i = 0; layout->family_count && i < stored->cell_count; i++)
+        SK_TRY(find_family(&found, layout, table, stored->cells[i].family, err));
+    stored->id = new_id(self);
+    stored->stamp_family =
+        stored->cell_count ? stored->cells[0].family
+                           : sk_slice_str(layout->family_count ? layout->families[0].name : family);
+    table->default_family = family;
+    uint64_t lease_ms = self->view.db->store->lease_ms;
+    table->lease_ms = lease_ms ? lease_ms : DEFAULT_LEASE_MS;
+    return SIDEKEY_OK;
+}
+
+static sk_status create_table(sk_table *table, sk_definer *self, const char *sql, sk_error *err)
+{
+    sk_session *session = self->view.session;
+    sk_layout layout = {0};
+    SK_TRY(define_table(table, self, sql, &layout, err));
+    const char *name = table->stored.name;
+    SK_TRY(sk_shelf_prepare(session, err));
+    SK_TRY(sk_definer_check_unclaimed(self, name, err));
+    sk_status status = describe(&layout, self, name, err);
+    if (!status) return define_table(table, self, sql, &layout, err);
+    if (status != SIDEKEY_NOT_FOUND) return status;
+    SK_TRY(cluster_of(self)->create(
+        session, &(sk_blueprint){.table = &table->stored, .tuning = table->tuning}, err));
+    return identify(&table->created_as, self, name, err);
+}
+
+/* ---- Taking indexes down --------------------------------------------------------------------- */
+
+static sk_status set_state(sk_definer *self, const char *name, sk_index_state state, sk_error *err)
+{
+    sk_index index = *index_of(self, name);
+    index.state = state;
+    return sk_definer_save_index(self, name, &index, NULL, err);
+}
+
+static void wait_for_lease(const sk_definer *self)
+{
+    cluster_of(self)->sleep(self->view.db->store, self->view.table->lease_ms);
+}
+
+static sk_status find_named(const sk_index **index, const sk_definer *self, const char *name,
+                            sk_error *err)
+{
+    *index = index_of(self, name);
+    return *index ? SIDEKEY_OK
+                  : sk_fail(err, SIDEKEY_UNAVAILABLE, "another process dropped index %s", name);
+}
+
+/* Brings the indexes to idle, and drops their tables. */
+static sk_status take_down(sk_definer *self, const char *const *names, size_t count, sk_error *err)
+{
+    const sk_index *index;
+    bool has_readers = false;
+    for (size_t i = 0; i < count; i++) {
+        SK_TRY(find_named(&index, self, names[i], err));
+        has_readers |= index->state >= SK_INDEX_READY;
+        if (sk_index_was_ready(index)) SK_TRY(set_state(self, names[i], SK_INDEX_CLOSING, err));
+    }
+    if (has_readers) wait_for_lease(self);
+    for (size_t i = 0; i < count; i++) {
+        SK_TRY(find_named(&index, self, names[i], err));
+        if (sk_index_was_ready(index))
+            return sk_fail(err, SIDEKEY_UNAVAILABLE, "another process is changing index %s",
+                           names[i]);
+        SK_TRY(set_state(self, names[i], SK_INDEX_IDLE, err));
+    }
+    if (count) wait_for_lease(self);
+    for (size_t i = 0; i < count; i++) {
+        SK_TRY(find_named(&index, self, names[i], err));
+        if (index->state != SK_INDEX_IDLE)
+            return sk_fail(err, SIDEKEY_UNAVAILABLE, "another process is changing index %s",
+                           names[i]);
+        SK_TRY(sk_checkpoint_remove(self->view.session, index, err));
+        SK_TRY(self->view.session->ops->drop_table(self->view.session, &index->stored, err));
+    }
+    return SIDEKEY_OK;
+}
+
+static sk_status drop_index(sk_definer *self, const char *name, sk_error *err)
+{
+    SK_TRY(take_down(self, &name, 1, err));
+    return sk_definer_save_index(self, name, NULL, NULL, err);
+}
+
+static sk_status drop_table(sk_definer *self, sk_error *err)
+{
+    const char *names[SK_MAX_INDEXES];
+    size_t count = self->view.table->index_count;
+    for (size_t i = 0; i < count; i++)
+        names[i] = sk_arena_str(&self->arena, sk_slice_str(self->view.table->indexes[i].name));
+    if (self->arena.failed) return sk_no_memory(err);
+    SK_TRY(take_down(self, names, count, err));
+
+    const sk_table *table = self->view.table;
+    uint64_t incarnation;
+    SK_TRY(identify(&incarnation, self, table->stored.name, err));
+    if (incarnation == table->created_as)
+        return self->view.session->ops->drop_table(self->view.session, &table->stored, err);
+    if (incarnation)
+        sk_db_notice(self->view.db, "HBase table %s stays as it is, since %s", table->stored.name,
+                     table->created_as ? "it may no longer be the one that Sidekey created"
+                                       : "it was adopted");
+    return SIDEKEY_OK;
+}
+
+/* ---- Bringing an index up -------------------------------------------------------------------- */
+
+static void add_name_part(sk_buf *out, const char *name)
+{
+    for (size_t i = 0; name[i] && i < NAME_PART; i++)
+        sk_buf_add_byte(out, isascii(name[i]) && isalnum(name[i]) ? (uint8_t)name[i] : '_');
+    sk_buf_add_byte(out, '_');
+}
+
+/* Beside its data table, and never the same twice: "namespace:sidekey_orders_by_user_1f2e3d4c". */
+static sk_status name_index_table(sk_index *index, sk_definer *self, sk_error *err)
+{
+    const sk_table *table = self->view.table;
+    const char *colon = strchr(table->stored.name, ':');
+    sk_buf name = {0};
+    uint64_t id = new_id(self);
+    sk_buf_printf(&name, "%.*ssidekey_", colon ? (int)(colon + 1 - table->stored.name) : 0,
+                  table->stored.name);
+    add_name_part(&name, table->name);
+    add_name_part(&name, index->name);
+    sk_buf_printf(&name, "%08" PRIx32, (uint32_t)id);
+    index->stored =
+        (sk_stored_table){sk_arena_str(&self->arena, sk_buf_slice(&name)), id, &sk_entry_cell, 1};
+    bool failed = name.failed || !index->stored.name;
+    sk_buf_free(&name);
+    return failed ? sk_no_memory(err) : SIDEKEY_OK;
+}
+
+/* Sets *ttls as a table's ttl_ms. If every row must expire, its entries can too, somewhat later. */
+static sk_status find_ttls(const int64_t **ttls, sk_blueprint *blueprint, sk_definer *self,
+                           const sk_layout *layout, sk_error *err)
+{
+    const sk_table *table = self->view.table;
+    int64_t *each = sk_arena_new(&self->arena, int64_t, table->stored.cell_count), longest = 0;
+    if (!each) return sk_no_memory(err);
+    const sk_family *family;
+    for (size_t i = 0; i < table->stored.cell_count; i++) {
+        SK_TRY(find_family(&family, layout, table, table->stored.cells[i].family, err));
+        each[i] = family->ttl_ms;
+    }
+    bool all_expire = true;
+    for (family = layout->families; family < layout->families + layout->family_count; family++) {
+        all_expire &= family->ttl_ms && !family->keeps_expired;
+        longest = SK_MAX(longest, family->ttl_ms);
+    }
+    *ttls = longest ? each : NULL;
+    blueprint->ttl_ms = all_expire ? longest + SK_GRACE_MS : 0;
+    return SIDEKEY_OK;
+}
+
+static sk_status check_mode(const sk_definer *self, const sk_index *index, sk_error *err)
+{
+    sk_maintenance mode = index->maintenance ? index->maintenance : self->view.table->maintenance;
+    if (mode || self->view.db->store->maintenance) return check_maintenance(mode, err);
+    return sk_fail(
+        err, SIDEKEY_INVALID,
+        "on HBase an index needs a maintenance mode: add WITH (maintenance = 'client') if "
+        "every write to table %s will go through Sidekey",
+        self->view.table->name);
+}
+
+/* Takes a definition from nothing to announcing. */
+static sk_status set_up(sk_definer *self, const char *name, sk_index index, sk_error *err)
+{
+    sk_session *session = self->view.session;
+    const char *data_table = self->view.table->stored.name;
+    sk_blueprint blueprint = {0};
+    sk_layout layout;
+    const int64_t *ttls;
+    SK_TRY(identify(&index.basis[SK_BASIS_TABLE], self, data_table, err));
+    SK_TRY(describe(&layout, self, data_table, err));
+    index.basis[SK_BASIS_TTL] = sk_basis_of_layout(&layout);
+    sk_index_derive_columns(&index, self->view.table);
+    SK_TRY(sk_tune_index(&blueprint, &index, &self->arena, &self->view, err));
+    SK_TRY(find_ttls(&ttls, &blueprint, self, &layout, err));
+    SK_TRY(name_index_table(&index, self, err));
+    blueprint.table = &index.stored;
+    blueprint.index = true;
+
+    index.state = SK_INDEX_IDLE;
+    SK_TRY(sk_definer_save_index(self, name, &index, &ttls, err));
+    sk_status status = cluster_of(self)->create(session, &blueprint, err);
+    if (!status)
+        status = identify(&index.basis[SK_BASIS_INDEX_TABLE], self, index.stored.name, err);
+    index.state = SK_INDEX_ANNOUNCING;
+    if (!status) status = sk_definer_save_index(self, name, &index, NULL, err);
+    sk_error ignored;
+    if (status == SIDEKEY_INVALID) /* HBase refused a setting, so there is no table */
+        sk_definer_save_index(self, name, NULL, NULL, &ignored);
+    return status;
+}
+
+/* Sets *broken to the part of an unfinished index's basis that has changed, or SK_BASIS_COUNT. */
+static sk_status check_basis(sk_basis *broken, sk_definer *self, const char *name, sk_error *err)
+{
+    sk_basis all[SK_MAX_INDEXES];
+    SK_TRY(sk_basis_check(all, self->view.session, self->view.table, err));
+    *broken = all[index_of(self, name) - self->view.table->indexes];
+    return SIDEKEY_OK;
+}
+
+/* Takes an index from announcing or building to ready. */
+static sk_status fill(sk_definer *self, const char *name, sk_error *err)
+{
+    if (index_of(self, name)->state == SK_INDEX_ANNOUNCING) {
+        if (sk_keeps_rule(SK_RULE_DRAIN)) wait_for_lease(self);
+        SK_TRY(set_state(self, name, SK_INDEX_BUILDING, err));
+    }
+    sk_basis broken;
+    SK_TRY(sk_build_online(&self->view, index_of(self, name), err));
+    SK_TRY(check_basis(&broken, self, name, err));
+    if (broken != SK_BASIS_COUNT)
+        return sk_fail(err, SIDEKEY_UNAVAILABLE, "%s meanwhile: build it again",
+                       sk_basis_story(broken));
+    SK_TRY(set_state(self, name, SK_INDEX_READY, err));
+    sk_error ignored;
+    sk_checkpoint_remove(self->view.session, index_of(self, name), &ignored);
+    return SIDEKEY_OK;
+}
+
+static sk_status create_index(sk_definer *self, const char *name, sk_index index, sk_error *err)
+{
+    SK_TRY(check_mode(self, &index, err));
+    const sk_table *start = sk_table_retain(self->view.table); /* `index` may borrow from it */
+    sk_status status = take_down(self, &name, index_of(self, name) != NULL, err);
+    if (!status) status = set_up(self, name, index, err);
+    sk_table_release(start);
+    SK_TRY(status);
+    sk_db_notice(self->view.db,
+                 "index %s is maintained in client mode: it misses whatever other clients or bulk "
+                 "loads write, until verify --repair finds it",
+                 name);
+    return self->detached ? SIDEKEY_OK : fill(self, name, err);
+}
+
+static sk_status resume_index(bool *resumed, sk_definer *self, const char *name, sk_error *err)
+{
+    sk_index_state state = index_of(self, name)->state;
+    sk_basis broken;
+    *resumed = false;
+    if (state != SK_INDEX_ANNOUNCING && state != SK_INDEX_BUILDING) return SIDEKEY_OK;
+    SK_TRY(check_basis(&broken, self, name, err));
+    *resumed = broken == SK_BASIS_COUNT;
+    return *resumed && !self->detached ? fill(self, name, err) : SIDEKEY_OK;
+}
+
+const sk_lifecycle sk_online_lifecycle = {
+    .create_table = create_table,
+    .drop_table = drop_table,
+    .create_index = create_index,
+    .resume_index = resume_index,
+    .drop_index = drop_index,
+};

@@ -1,0 +1,115 @@
+#include "index/suspects.h"
+
+#include "core/entry.h"
+#include "core/keycode.h"
+#include "store/stream.h"
+
+/* A suspect is the record: row key, as in keycode.h | id of the index's table | entry key -> row
+ * key */
+enum { ID_SIZE = 8, BATCH = 512 };
+
+static const sk_type BLOB = {.id = SK_BLOB};
+
+sk_status sk_suspect(sk_sorter *suspects, const sk_table *table, const sk_index *index,
+                     sk_slice key, sk_error *err)
+{
+    /* A key too malformed to name a row is filed under itself: no row yields it, so it goes. */
+    sk_entry entry;
+    sk_slice row_key = sk_entry_parse_key(&entry, table, index, key) ? entry.row_key : key;
+    sk_buf filed = {0};
+    sk_keycode_add(&filed, &(sk_value){SIDEKEY_BLOB, .as.bytes = row_key}, BLOB, false);
+    sk_buf_add_be(&filed, ID_SIZE, index->stored.id);
+    sk_buf_add(&filed, key);
+    sk_status status = sk_buf_check(&filed, err);
+    if (!status) status = sk_sorter_add(suspects, sk_buf_slice(&filed), row_key, err);
+    sk_buf_free(&filed);
+    return status;
+}
+
+static sk_suspect_entry unpack(sk_record record)
+{
+    sk_keycode_skip(&record.key, BLOB, false);
+    return (sk_suspect_entry){.row_key = record.value,
+                              .index_id = sk_load_be(record.key.data, ID_SIZE),
+                              .key = sk_slice_skip(record.key, ID_SIZE)};
+}
+
+static sk_status visit_all(sk_sorter *suspects, sk_suspect_visitor *visit, void *context,
+                           sk_buf *last, sk_error *err)
+{
+    SK_TRY(sk_sorter_rewind(suspects, err));
+    for (;;) {
+        const sk_record *records;
+        size_t count, size = 0;
+        SK_TRY(sk_sorter_read(&records, &count, suspects, err));
+        if (!count) return SIDEKEY_OK;
+        sk_suspect_entry batch[BATCH];
+        for (size_t i = 0; i < count; i++) {
+            if (!sk_slice_equal(records[i].key, i ? records[i - 1].key : sk_buf_slice(last)))
+                batch[size++] = unpack(records[i]);
+            if (size < BATCH && (i + 1 < count || !size)) continue;
+            SK_TRY(visit(context, batch, size, err));
+            size = 0;
+        }
+        sk_buf_clear(last);
+        sk_buf_add(last, records[count - 1].key);
+        SK_TRY(sk_buf_check(last, err));
+    }
+}
+
+sk_status sk_suspects_visit(sk_sorter *suspects, sk_suspect_visitor *visit, void *context,
+                            sk_error *err)
+{
+    sk_buf last = {0};
+    sk_status status = visit_all(suspects, visit, context, &last, err);
+    sk_buf_free(&last);
+    return status;
+}
+
+static sk_status note_answers(sk_suspect_entry *batch, size_t count, uint64_t id, sk_reader *reader,
+                              sk_arena *arena, sk_error *err)
+{
+    sk_stream answers;
+    sk_stream_init(&answers, reader);
+    for (sk_suspect_entry *suspect = batch; suspect < batch + count; suspect++) {
+        if (suspect->index_id != id) continue;
+        const sk_row *found;
+        SK_TRY(sk_stream_answer(&found, &answers, err));
+        suspect->stored = found->exists;
+        suspect->cells = sk_arena_copy(arena, found->cells);
+        suspect->version = found->history ? found->history->newest : 0;
+    }
+    return arena->failed ? sk_no_memory(err) : SIDEKEY_OK;
+}
+
+sk_status sk_suspects_fetch(sk_suspect_entry *batch, size_t count, sk_arena *arena,
+                            const sk_view *view, sk_error *err)
+{
+    const sk_table *table = view->table;
+    sk_slice *keys = sk_arena_new(arena, sk_slice, count);
+    if (!keys) return sk_no_memory(err);
+    for (const sk_index *index = table->indexes; index < table->indexes + table->index_count;
+         index++) {
+        sk_get get = {.table = &index->stored, .keys = keys, .history = true};
+        for (size_t i = 0; i < count; i++)
+            if (batch[i].index_id == index->stored.id) keys[get.key_count++] = batch[i].key;
+        if (!get.key_count || index->state == SK_INDEX_IDLE) continue;
+        sk_reader *reader;
+        SK_TRY(view->session->ops->get(&reader, view->session, &get, err));
+        sk_status status = note_answers(batch, count, index->stored.id, reader, arena, err);
+        sk_reader_close(reader);
+        SK_TRY(status);
+    }
+    return SIDEKEY_OK;
+}
+
+sk_status sk_suspects_get_rows(sk_reader **reader, const sk_suspect_entry *batch, size_t count,
+                               sk_arena *arena, const sk_view *view, sk_error *err)
+{
+    sk_slice *keys = sk_arena_new(arena, sk_slice, count);
+    if (!keys) return sk_no_memory(err);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = batch[i].row_key;
+    sk_get get = {.table = &view->table->stored, .keys = keys, .key_count = count, .history = true};
+    return view->session->ops->get(reader, view->session, &get, err);
+}
