@@ -97,14 +97,14 @@ static sk_status start_spill(sk_sorter *sorter, sk_error *err)
 sk_status sk_sorter_add(sk_sorter *sorter, sk_slice key, sk_slice value, sk_error *err)
 {
     assert(!sorter->reading);
-    sk_record record = {key, value};
-    if (key.size + value.size > SK_PILE_MAX)
+    size_t size = key.size + value.size;
+    if (size > SK_PILE_MAX)
         return sk_fail(err, SIDEKEY_LIMIT, "a record of more than 1 GiB cannot be sorted");
-    if (sorter->failed || !sk_pile_has_room(&sorter->filling, record))
+    if (sorter->failed || !sk_pile_has_room(&sorter->filling, size))
         SK_TRY(start_spill(sorter, err));
-    if (!sk_pile_add(&sorter->filling, record)) return sk_no_memory(err);
+    if (!sk_pile_add(&sorter->filling, key, value)) return sk_no_memory(err);
     sorter->count++;
-    sorter->bytes += key.size + value.size;
+    sorter->bytes += size;
     return SIDEKEY_OK;
 }
 

@@ -47,18 +47,26 @@ static bool grow(sk_pile *pile, size_t need)
     return true;
 }
 
-bool sk_pile_add(sk_pile *pile, sk_record record)
+/* Returns the end of what it wrote. */
+static inline uint8_t *store_sized(uint8_t *out, sk_slice bytes)
 {
-    size_t need = sk_pile_need(pile, record);
+    out += sk_store_varint(out, bytes.size);
+    if (bytes.size) memcpy(out, bytes.data, bytes.size);
+    return out + bytes.size;
+}
+
+bool sk_pile_add(sk_pile *pile, sk_slice key, sk_slice value)
+{
+    size_t need = sk_pile_need(pile, key.size + value.size);
     if (need > pile->capacity && !grow(pile, need)) return false;
-    uint8_t *start = pile->bytes + pile->size;
+    uint8_t *key_end = store_sized(pile->bytes + pile->size, key);
     if (!pile->shuffled) {
         sk_slice last = sk_slice_of(pile->bytes + pile->last_key_offset, pile->last_key_size);
-        pile->shuffled = sk_slice_compare(record.key, last) < 0;
-        pile->last_key_offset = pile->size + sk_store_varint(start, record.key.size);
-        pile->last_key_size = record.key.size;
+        pile->shuffled = sk_slice_compare(key, last) < 0;
+        pile->last_key_offset = (size_t)(key_end - pile->bytes) - key.size;
+        pile->last_key_size = key.size;
     }
-    pile->size = (size_t)(sk_record_store(start, record) - pile->bytes);
+    pile->size = (size_t)(store_sized(key_end, value) - pile->bytes);
     pile->count++;
     return true;
 }

@@ -30,20 +30,19 @@ typedef struct sk_pile {
     const sk_pile_slot *order; /* set by sorting a shuffled pile */
 } sk_pile;
 
-/* The most that a pile takes for one more record. */
-static inline size_t sk_pile_need(const sk_pile *pile, sk_record record)
+/* The most that a pile takes with one more record, whose key and value have `size` bytes. */
+static inline size_t sk_pile_need(const sk_pile *pile, size_t size)
 {
-    return pile->size + record.key.size + record.value.size + 2 * SK_VARINT_MAX +
-           (2 * pile->count + 3) * sizeof(sk_pile_slot);
+    return pile->size + size + 2 * SK_VARINT_MAX + (2 * pile->count + 3) * sizeof(sk_pile_slot);
 }
 
-static inline bool sk_pile_has_room(const sk_pile *pile, sk_record record)
+static inline bool sk_pile_has_room(const sk_pile *pile, size_t size)
 {
-    return !pile->count || sk_pile_need(pile, record) <= pile->limit;
+    return !pile->count || sk_pile_need(pile, size) <= pile->limit;
 }
 
 /* The pile must have room. Returns false if memory ran out. */
-bool sk_pile_add(sk_pile *pile, sk_record record);
+bool sk_pile_add(sk_pile *pile, sk_slice key, sk_slice value);
 
 /* Sets `order` if the pile is shuffled. */
 void sk_pile_sort(sk_pile *pile);
@@ -68,17 +67,6 @@ static inline sk_record sk_pile_record(const sk_pile *pile, size_t rank)
 /* Both leave the pile empty; the first keeps its memory. */
 void sk_pile_clear(sk_pile *pile);
 void sk_pile_free(sk_pile *pile);
-
-/* Writes a record, and returns the end of it. */
-static inline uint8_t *sk_record_store(uint8_t *out, sk_record record)
-{
-    out += sk_store_varint(out, record.key.size);
-    if (record.key.size) memcpy(out, record.key.data, record.key.size);
-    out += record.key.size;
-    out += sk_store_varint(out, record.value.size);
-    if (record.value.size) memcpy(out, record.value.data, record.value.size);
-    return out + record.value.size;
-}
 
 static inline bool sk_record_take(sk_record *record, sk_slice *in)
 {

@@ -17,6 +17,8 @@
 
 enum {
     WRITE_SIZE = 256 << 10,
+    READ_AHEAD = 512,
+    PADDING = 16,
     RESIDENT_SIZE = 32 << 20, /* how much is read before the pages behind are unmapped */
 };
 
@@ -133,19 +135,21 @@ sk_status sk_runs_add(sk_runs *runs, sk_pile *pile, sk_error *err)
 
 /* ---- Merging --------------------------------------------------------------------------------- */
 
+/* Eight bytes of a key, padded with zeros. The file ends in padding, so they can be read. */
+static inline uint64_t word_at(sk_slice key, size_t start)
+{
+    uint64_t word;
+    memcpy(&word, key.data + start, sizeof word);
+    size_t used = key.size - SK_MIN(key.size, start);
+    return be64toh(word) & (used < sizeof word ? ~(UINT64_MAX >> 8 * used) : UINT64_MAX);
+}
+
 static inline void advance(source *from)
 {
-    __builtin_prefetch(from->rest.data + SK_MIN(from->rest.size, 384));
-    uint64_t head[2] = {UINT64_MAX, UINT64_MAX};
+    __builtin_prefetch(from->rest.data + SK_MIN(from->rest.size, READ_AHEAD));
     from->spent = !sk_record_take(&from->record, &from->rest);
-    if (!from->spent && from->record.key.size >= sizeof head) {
-        memcpy(head, from->record.key.data, sizeof head);
-    } else if (!from->spent) {
-        head[0] = head[1] = 0;
-        memcpy(head, from->record.key.data, from->record.key.size);
-    }
-    from->high = be64toh(head[0]);
-    from->low = be64toh(head[1]);
+    from->high = from->spent ? UINT64_MAX : word_at(from->record.key, 0);
+    from->low = from->spent ? UINT64_MAX : word_at(from->record.key, 8);
 }
 
 static bool wins_tie(const source *a, const source *b)
@@ -174,6 +178,8 @@ static source *play(sk_runs *runs, size_t node)
 
 static sk_status map_file(sk_runs *runs, sk_error *err)
 {
+    static const uint8_t padding[PADDING];
+    SK_TRY(write_bytes(runs, sk_slice_of(padding, PADDING), err));
     sk_buf_free(&runs->output);
     sk_buf_free(&runs->last_key);
     runs->count = runs->starts.size / sizeof(size_t);
@@ -192,7 +198,7 @@ sk_status sk_runs_rewind(sk_runs *runs, sk_error *err)
     if (!runs->map) SK_TRY(map_file(runs, err));
     const size_t *starts = (const size_t *)runs->starts.data;
     for (size_t i = 0; i < runs->count; i++) {
-        size_t end = i + 1 < runs->count ? starts[i + 1] : runs->size;
+        size_t end = i + 1 < runs->count ? starts[i + 1] : runs->size - PADDING;
         runs->sources[i].rest = sk_slice_of(runs->map + starts[i], end - starts[i]);
         advance(&runs->sources[i]);
     }
@@ -213,10 +219,10 @@ size_t sk_runs_read(sk_record *records, size_t capacity, sk_runs *runs)
         bytes += winner->record.key.size + winner->record.value.size;
         advance(winner);
         for (size_t node = (runs->count + (size_t)(winner - runs->sources)) / 2; node; node /= 2) {
-            source *pair[2] = {winner, losers[node]};
-            bool upset = wins(pair[1], pair[0]);
-            winner = pair[upset];
-            losers[node] = pair[!upset];
+            source *other = losers[node];
+            ptrdiff_t swap = ((char *)other - (char *)winner) & -(ptrdiff_t)wins(other, winner);
+            losers[node] = (source *)((char *)other - swap);
+            winner = (source *)((char *)winner + swap);
         }
     }
     losers[0] = winner;

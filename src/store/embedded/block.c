@@ -38,7 +38,7 @@ bool sk_block_search(size_t *index, const sk_block *block, size_t low, size_t hi
         size_t middle = (low + high) / 2;
         sk_row row;
         if (!sk_block_row(&row, block, middle)) return false;
-        if (sk_slice_compare(row.key, key) < 0)
+        if (sk_key_compare(row.key, key) < 0)
             low = middle + 1;
         else
             high = middle;

@@ -17,6 +17,8 @@
 #ifndef SK_STORE_EMBEDDED_BLOCK_H
 #define SK_STORE_EMBEDDED_BLOCK_H
 
+#include <endian.h>
+
 #include "base/buf.h"
 #include "store/store.h"
 
@@ -27,6 +29,26 @@ enum {
 };
 
 /* ---- Keys ------------------------------------------------------------------------------------ */
+
+static inline uint64_t sk_key_word(const uint8_t *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return be64toh(word);
+}
+
+/* The order of sk_slice_compare(). Most keys differ within two words, sooner than a call to
+ * memcmp() pays off, and searches do little else. */
+static inline int sk_key_compare(sk_slice a, sk_slice b)
+{
+    size_t common = SK_MIN(a.size, b.size);
+    if (common < 8 || common > 64) return sk_slice_compare(a, b);
+    for (size_t at = 0;; at = SK_MIN(at + 8, common - 8)) {
+        uint64_t left = sk_key_word(a.data + at), right = sk_key_word(b.data + at);
+        if (left != right) return 1 - 2 * (left < right);
+        if (at == common - 8) return (a.size > b.size) - (a.size < b.size);
+    }
+}
 
 typedef struct sk_block_key {
     size_t size;
@@ -53,7 +75,7 @@ static inline bool sk_block_key_is_last(sk_slice key)
 static inline bool sk_block_key_is_above(sk_slice key, sk_slice row_key)
 {
     return sk_block_key_is_last(key) ||
-           sk_slice_compare(row_key, sk_slice_skip(key, SK_BLOCK_KEY_HEAD)) < 0;
+           sk_key_compare(row_key, sk_slice_skip(key, SK_BLOCK_KEY_HEAD)) < 0;
 }
 
 /* ---- Reading --------------------------------------------------------------------------------- */
@@ -83,12 +105,19 @@ static inline size_t sk_block_offset(const sk_block *block, size_t index)
 bool sk_block_open(sk_block *block, sk_slice bytes);
 
 /* `index` must be below the count. */
-static inline bool sk_block_row(sk_row *row, const sk_block *block, size_t index)
+__attribute__((always_inline)) static inline bool sk_block_row(sk_row *row, const sk_block *block,
+                                                               size_t index)
 {
     size_t start = sk_block_offset(block, index), end = sk_block_offset(block, index + 1);
     if (start >= end || end > block->bytes.size) return false;
     sk_slice key, rest = sk_slice_of(block->bytes.data + start, end - start);
-    if (!sk_take_sized(&key, &rest)) return false;
+    size_t size = rest.data[0];
+    if (size < 0x80 && size < rest.size) { /* the usual varint, of one byte */
+        key = sk_slice_of(rest.data + 1, size);
+        rest = sk_slice_skip(rest, 1 + size);
+    } else if (!sk_take_sized(&key, &rest)) {
+        return false;
+    }
     *row = (sk_row){key, rest, true};
     return true;
 }

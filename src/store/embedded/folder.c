@@ -293,6 +293,12 @@ static sk_status check_length(sk_lmdb_store *store, MDB_txn *txn, sk_error *err)
                    store->path, (long long)status.st_size, pages * store->page_size);
 }
 
+/* LMDB's own order, only faster. */
+static int compare_keys(const MDB_val *a, const MDB_val *b)
+{
+    return sk_key_compare(sk_lmdb_slice(*a), sk_lmdb_slice(*b));
+}
+
 sk_status sk_lmdb_attach(sk_lmdb_store *store, sk_error *err)
 {
     SK_TRY(sk_lmdb_check(store, allocate_lock_file(store), err));
@@ -303,6 +309,7 @@ sk_status sk_lmdb_attach(sk_lmdb_store *store, sk_error *err)
     SK_TRY(sk_lmdb_check(store, mdb_txn_begin(store->env, NULL, MDB_RDONLY, &txn), err));
     sk_status status = check_length(store, txn, err);
     if (!status) status = sk_lmdb_check(store, mdb_dbi_open(txn, NULL, 0, &store->dbi), err);
+    if (!status) status = sk_lmdb_check(store, mdb_set_compare(txn, store->dbi, compare_keys), err);
     if (!status) status = sk_lmdb_check_format(store, txn, err);
     mdb_txn_abort(txn);
     return status;

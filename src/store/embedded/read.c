@@ -5,7 +5,8 @@
 
 #include "store/embedded/internal.h"
 
-enum { CACHE_LINE = 64, IDLE_READERS = 8 };
+enum { IDLE_READERS = 8 };
+enum { CACHE_LINE = 64, BLOCK_OFFSETS = 3 * CACHE_LINE, WHOLE_BLOCK = 4096 };
 
 struct sk_lmdb_reader {
     sk_reader base;
@@ -24,7 +25,7 @@ struct sk_lmdb_reader {
     size_t low, high; /* the rows of `block` that are yet to be yielded */
 
     sk_get get;
-    sk_slice sought; /* the key that led to the current block */
+    sk_slice floor; /* the lowest key that is known to belong in the current block */
 };
 
 /* ---- Moving among blocks --------------------------------------------------------------------- */
@@ -145,38 +146,38 @@ sk_status sk_lmdb_scan(sk_reader **out, sk_session *base, const sk_scan *scan, s
     return SIDEKEY_OK;
 }
 
-/* Asks for all of a block at once, rather than wait for one line after another in its search. */
-static void prefetch_block(const sk_block_cursor *cursor)
+/* Asks for the start of a block at once, rather than wait for one line after another. GCC drops a
+ * call to a function that only prefetches, so this must be inlined. */
+__attribute__((always_inline)) static inline void prefetch(const sk_block_cursor *cursor,
+                                                           size_t size)
 {
-    sk_slice bytes = sk_slice_head(cursor->bytes, cursor->store->page_size);
+    sk_slice bytes = sk_slice_head(cursor->bytes, size);
     for (size_t i = 0; i < bytes.size; i += CACHE_LINE)
         __builtin_prefetch(bytes.data + i);
 }
 
-/* Finds the rows of the current block that are in the range. Past the range's first block, the edge
- * that the scan came from needs no search. */
-static sk_status enter_block(sk_lmdb_reader *reader, bool first, sk_error *err)
+static sk_status enter_block(sk_lmdb_reader *reader, sk_error *err)
 {
     const sk_block_cursor *cursor = &reader->cursor;
-    sk_block *block = &reader->block;
-    sk_key_range range = reader->range;
-    bool reverse = reader->scan.reverse;
     reader->low = reader->high = 0;
-    reader->range_goes_on = false;
-    if (!cursor->key.size) return SIDEKEY_OK;
-    if (!sk_block_open(block, cursor->bytes)) return sk_block_damaged(cursor, err);
-
-    size_t low = 0, high = block->count;
-    bool ends_here = range.end.size && sk_block_key_is_above(cursor->key, range.end);
-    if (range.start.size && (first || reverse) &&
-        !sk_block_search(&low, block, 0, high, range.start))
-        return sk_block_damaged(cursor, err);
-    if (ends_here && !sk_block_search(&high, block, low, high, range.end))
-        return sk_block_damaged(cursor, err);
-    reader->low = low;
-    reader->high = high;
-    reader->range_goes_on = reverse ? low == 0 : !ends_here;
+    reader->range_goes_on = cursor->key.size != 0;
+    if (!reader->range_goes_on) return SIDEKEY_OK;
+    if (!sk_block_open(&reader->block, cursor->bytes)) return sk_block_damaged(cursor, err);
+    reader->high = reader->block.count;
     return SIDEKEY_OK;
+}
+
+/* These two leave out the rows before the range's start, or from its end on. */
+static bool trim_to_start(sk_lmdb_reader *reader)
+{
+    return sk_block_search(&reader->low, &reader->block, reader->low, reader->high,
+                           reader->range.start);
+}
+
+static bool trim_to_end(sk_lmdb_reader *reader)
+{
+    return !reader->range.end.size || sk_block_search(&reader->high, &reader->block, reader->low,
+                                                      reader->high, reader->range.end);
 }
 
 /* Whether the next range of a scan starts in the block where the last one ended. */
@@ -187,7 +188,7 @@ static bool starts_in_block(const sk_lmdb_reader *reader)
         return sk_block_key_is_above(reader->cursor.key, reader->range.start);
     sk_row first;
     return reader->block.count && sk_block_row(&first, &reader->block, 0) &&
-           sk_slice_compare(first.key, reader->range.end) < 0;
+           sk_key_compare(first.key, reader->range.end) < 0;
 }
 
 static sk_status enter_range(sk_lmdb_reader *reader, sk_error *err)
@@ -198,22 +199,42 @@ static sk_status enter_range(sk_lmdb_reader *reader, sk_error *err)
     if (!starts_in_block(reader)) {
         const sk_slice *end = reader->range.end.size ? &reader->range.end : NULL;
         SK_TRY(sk_block_seek(&reader->cursor, scan->reverse ? end : &reader->range.start, err));
-        prefetch_block(&reader->cursor);
+        prefetch(&reader->cursor, WHOLE_BLOCK);
     }
-    return enter_block(reader, true, err);
+    SK_TRY(enter_block(reader, err));
+    bool sound = scan->reverse ? trim_to_end(reader) : trim_to_start(reader);
+    return sound ? SIDEKEY_OK : sk_block_damaged(&reader->cursor, err);
 }
 
-static sk_status yield_rows(sk_row *rows, size_t count, sk_lmdb_reader *reader, sk_error *err)
+/* Looks for the far edge of the range only if it lies among the next `count` rows. */
+static bool watch_for_edge(sk_lmdb_reader *reader, size_t count)
 {
+    bool reverse = reader->scan.reverse;
+    sk_slice edge = reverse ? reader->range.start : reader->range.end;
+    sk_row row;
+    if (!edge.size || !reader->range_goes_on) return true;
+    if (!sk_block_row(&row, &reader->block,
+                      reverse ? reader->high - count : reader->low + count - 1))
+        return false;
+    if ((sk_key_compare(row.key, edge) < 0) != reverse) return true;
+    reader->range_goes_on = false;
+    return reverse ? trim_to_start(reader) : trim_to_end(reader);
+}
+
+/* Adds rows of the current block, which must have some left. */
+static bool yield_rows(sk_row *rows, size_t *filled, size_t capacity, sk_lmdb_reader *reader)
+{
+    if (!watch_for_edge(reader, SK_MIN(reader->high - reader->low, capacity - *filled)))
+        return false;
     const sk_block block = reader->block;
     bool reverse = reader->scan.reverse;
-    size_t low = reader->low, high = reader->high;
-    for (size_t i = 0; i < count; i++)
-        if (!sk_block_row(&rows[i], &block, reverse ? --high : low++))
-            return sk_block_damaged(&reader->cursor, err);
+    size_t low = reader->low, high = reader->high, count = *filled;
+    while (low < high && count < capacity)
+        if (!sk_block_row(&rows[count++], &block, reverse ? --high : low++)) return false;
     reader->low = low;
     reader->high = high;
-    return SIDEKEY_OK;
+    *filled = count;
+    return true;
 }
 
 static sk_status read_scan(sk_row *rows, size_t *count, size_t capacity, sk_lmdb_reader *reader,
@@ -221,14 +242,13 @@ static sk_status read_scan(sk_row *rows, size_t *count, size_t capacity, sk_lmdb
 {
     size_t filled = 0;
     while (filled < capacity) {
-        size_t ready = SK_MIN(reader->high - reader->low, capacity - filled);
-        if (ready) {
-            SK_TRY(yield_rows(rows + filled, ready, reader, err));
-            filled += ready;
+        if (reader->low < reader->high) {
+            if (!yield_rows(rows, &filled, capacity, reader))
+                return sk_block_damaged(&reader->cursor, err);
         } else if (reader->range_goes_on) {
             SK_TRY(sk_block_step(&reader->cursor, reader->scan.reverse, err));
-            prefetch_block(&reader->cursor);
-            SK_TRY(enter_block(reader, false, err));
+            prefetch(&reader->cursor, WHOLE_BLOCK);
+            SK_TRY(enter_block(reader, err));
         } else if (reader->done < reader->scan.range_count) {
             SK_TRY(enter_range(reader, err));
         } else {
@@ -263,16 +283,29 @@ typedef struct search {
     bool in_last_block;
 } search;
 
+/* A block that is sought twice running will probably be again, as when keys fall. Only then is it
+ * worth waiting for its first row, to learn how far down it reaches. */
+static void learn_floor(sk_lmdb_reader *reader)
+{
+    sk_block block;
+    sk_row first;
+    prefetch(&reader->cursor, WHOLE_BLOCK);
+    if (sk_block_open(&block, reader->cursor.bytes) && block.count &&
+        sk_block_row(&first, &block, 0) && sk_key_compare(first.key, reader->floor) < 0)
+        reader->floor = first.key;
+}
+
 static sk_status find_block(search *s, sk_lmdb_reader *reader, sk_error *err)
 {
     sk_block_cursor *cursor = &reader->cursor;
     sk_slice key = s->answer->key;
     if (!cursor->key.size || !sk_block_key_is_above(cursor->key, key) ||
-        sk_slice_compare(key, reader->sought) < 0) {
+        sk_key_compare(key, reader->floor) < 0) {
+        const uint8_t *before = cursor->bytes.data;
         SK_TRY(sk_block_seek(cursor, &key, err));
-        reader->sought = key;
-        for (size_t i = 0; i < SK_MIN(cursor->bytes.size, 3 * CACHE_LINE); i += CACHE_LINE)
-            __builtin_prefetch(cursor->bytes.data + i);
+        reader->floor = key;
+        if (cursor->bytes.data == before) learn_floor(reader);
+        prefetch(cursor, BLOCK_OFFSETS);
     }
     s->block.bytes = cursor->bytes;
     s->in_last_block = sk_block_key_is_last(cursor->key);
@@ -300,15 +333,17 @@ static bool continue_search(search *s)
 {
     sk_row row;
     if (!sk_block_row(&row, &s->block, s->middle)) return false;
-    int order = sk_slice_compare(row.key, s->answer->key);
-    s->low = order <= 0 ? s->middle + 1 : s->low;
-    s->high = order >= 0 ? s->middle : s->high;
+    int order = sk_key_compare(row.key, s->answer->key);
     if (order == 0) {
         *s->answer = row;
+        s->high = s->low;
         __builtin_prefetch(row.cells.data + SK_MIN(row.cells.size, CACHE_LINE));
-    } else {
-        aim(s, (s->low + s->high) / 2);
+        return true;
     }
+    size_t go_up = (size_t)0 - (order < 0); /* a mask, since a branch would be a coin toss */
+    s->low = (s->low & ~go_up) | ((s->middle + 1) & go_up);
+    s->high = (s->high & go_up) | (s->middle & ~go_up);
+    aim(s, (s->low + s->high) / 2);
     return true;
 }
 

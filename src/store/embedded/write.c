@@ -159,7 +159,7 @@ static sk_status merge_rows(merge *m, sk_error *err)
             (i + 1 == block.count && !sk_block_key_is_above(block_key(m), row.key)))
             return sk_block_damaged(&m->cursor, err);
         int order = 1;
-        while (m->next < m->end && (order = sk_slice_compare(m->next->key, row.key)) < 0)
+        while (m->next < m->end && (order = sk_key_compare(m->next->key, row.key)) < 0)
             SK_TRY(apply(m, m->next++, &no_row, err));
         SK_TRY(order == 0 ? apply(m, m->next++, &row, err) : keep_row(m, &row, err));
     }
@@ -235,7 +235,7 @@ sk_status sk_lmdb_write(sk_lmdb_session *session, const sk_write *write, sk_erro
 {
     if (!write->count) return SIDEKEY_OK;
     for (size_t i = 1; i < write->count; i++)
-        if (sk_slice_compare(write->mutations[i - 1].key, write->mutations[i].key) >= 0)
+        if (sk_key_compare(write->mutations[i - 1].key, write->mutations[i].key) >= 0)
             return sk_fail(err, SIDEKEY_INVALID, "the keys of a write to %s do not rise",
                            write->table->name);
     const sk_lmdb_store *store = session->store;
