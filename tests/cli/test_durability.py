@@ -152,7 +152,8 @@ def test_kill_inside_a_build_of_several_transactions(sidekey: Sidekey, wide_file
 def test_ctrl_c_during_a_build(sidekey: Sidekey, tmp_path: Path) -> None:
     sidekey.sql(TABLE)
     sidekey.ok("load", "t", write_rows(tmp_path / "t.csv", 200000, 40))
-    process = sidekey.start("sql", "SELECT 1;" + INDEX + "SELECT 2")
+    process = sidekey.start("sql")
+    send(process, "SELECT 1;" + INDEX)
     assert process.stdout
     process.stdout.readline()
     time.sleep(0.01)

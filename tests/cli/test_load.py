@@ -1,6 +1,7 @@
 """sidekey load: what reaches the table, and what it says when it stops."""
 
 import random
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -184,6 +185,13 @@ def test_progress_shows_on_a_terminal_and_is_erased(sidekey: Sidekey) -> None:
     assert terminal.process.stdin
     terminal.process.stdin.close()
     assert terminal.end().out.endswith("\r\x1b[KLoaded 2 rows into t.\n")
+
+
+def test_a_long_load_of_a_file_shows_a_bar(sidekey: Sidekey, tmp_path: Path) -> None:
+    (tmp_path / "t.csv").write_text(numbered(1000000))
+    shown = Terminal(sidekey, "load", "t", tmp_path / "t.csv").end().out
+    assert re.search(r"\[[#.]{24}\] +\d+%", shown)
+    assert shown.endswith("Loaded 1,000,000 rows into t.\n")
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import pytest
 
-from harness import Sidekey, Terminal, finish, send
+from harness import Sidekey, Terminal, finish, send, wait_until
 
 ENDLESS = "WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c) "
 
@@ -179,6 +179,20 @@ def test_dot_commands_work_in_scripts(shop: Sidekey) -> None:
     shop.sql("DROP TABLE orders")
     shop.ok("sql", stdin=schema)
     assert shop.sql(".schema") == schema and schema.count("CREATE INDEX") == 2
+
+
+def test_a_second_ctrl_c_exits_while_the_output_is_blocked(sidekey: Sidekey) -> None:
+    process = sidekey.start("sql", "SELECT hex(zeroblob(1000000))")
+    assert process.stdout
+    process.stdout.read(1)
+
+    def pressed_enough() -> bool:
+        process.send_signal(signal.SIGINT)
+        return process.poll() is not None
+
+    wait_until(pressed_enough)
+    result = finish(process)
+    assert (result.status, result.err.strip()) == (2, "sidekey: interrupted")
 
 
 @pytest.mark.parametrize("busy", ["", ENDLESS + "SELECT max(n) FROM c;"])
