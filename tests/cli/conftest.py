@@ -1,19 +1,33 @@
-"""Fixtures for the tests of the command. $SIDEKEY names the program (default: build/sidekey)."""
+"""Fixtures for the tests of the command. $SIDEKEY names the program (default: build/sidekey).
 
+With SIDEKEY_TEST_STORE=hbase, each test's store is a namespace of its own on the cluster that
+$SIDEKEY_TEST_HBASE and $SIDEKEY_TEST_CLUSTER name. A test without a marker runs on both stores.
+"""
+
+import os
 import shutil
 import signal
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
-from harness import ROOT, Sidekey
+from harness import ON_HBASE, ROOT, Sidekey
+from java_client import Janitor, JavaClient
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "embedded: needs the store to be a local folder")
+    config.addinivalue_line("markers", "embedded: needs a local store, or is alike on any store")
+    config.addinivalue_line("markers", "hbase: needs a cluster")
     # A background job inherits an ignored SIGINT, and would hand that on to the program.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    other = "embedded" if ON_HBASE else "hbase"
+    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(other)])
+    items[:] = [item for item in items if not item.get_closest_marker(other)]
 
 
 @pytest.fixture(autouse=True)
@@ -29,10 +43,35 @@ def environment(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[Non
     shutil.rmtree(tmp_path)
 
 
+@pytest.fixture(scope="session")
+def java() -> Iterator[JavaClient]:
+    client = JavaClient()
+    yield client
+    client.close()
+
+
+@pytest.fixture(scope="session")
+def janitor() -> Iterator[Janitor]:
+    janitor = Janitor()
+    yield janitor
+    janitor.close()
+
+
 @pytest.fixture
-def store(tmp_path: Path) -> str:
+def namespace(janitor: Janitor) -> Iterator[str]:
+    """The name of a namespace that does not exist yet."""
+    name = f"cli_{uuid.uuid4().hex[:12]}"
+    yield name
+    janitor.drop(name)
+
+
+@pytest.fixture
+def store(tmp_path: Path, request: pytest.FixtureRequest) -> str:
     """An empty store, as --store takes it. Only tests marked `embedded` assume that it is a path."""
-    return str(tmp_path / "store")
+    if not ON_HBASE:
+        return str(tmp_path / "store")
+    settings = f"namespace={request.getfixturevalue('namespace')}&maintenance=client&lease_ms=200"
+    return f"{os.environ['SIDEKEY_TEST_HBASE']}?{settings}"
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = str(Path(os.environ.get("SIDEKEY", ROOT / "build" / "sidekey")).resolve())
+ON_HBASE = os.environ.get("SIDEKEY_TEST_STORE") == "hbase"
 PATIENCE = 300  # seconds; only a hang takes this long
 KEY_PATIENCE = 60
 

@@ -5,6 +5,7 @@ tests/cluster/tool/Tool.java lists its commands.
 
 import os
 import subprocess
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from harness import PATIENCE, ROOT
 
@@ -40,3 +41,24 @@ class JavaClient:
 
     def close(self) -> None:
         self.process.communicate(timeout=PATIENCE)
+
+
+class Janitor:
+    """Drops namespaces while later tests run, since that is mostly waiting."""
+
+    def __init__(self) -> None:
+        self.java = JavaClient()
+        self.thread = ThreadPoolExecutor(1)
+        self.drops: list[Future[list[str]]] = []
+
+    def drop(self, namespace: str) -> None:
+        self.drops.append(self.thread.submit(self.java, "drop_namespace", namespace))
+
+    def wait(self) -> None:
+        while self.drops:
+            self.drops.pop().result()
+
+    def close(self) -> None:
+        self.thread.shutdown()
+        self.java.close()
+        self.wait()
