@@ -11,7 +11,8 @@ sidekey_status sidekey_open(sidekey_db **db, const char *name, const sidekey_opt
     sidekey_options options;
     sk_store *store;
     SK_TRY(sk_copy_sized(&options, sizeof options, given, err));
-    SK_TRY(sk_embedded_open(&store, name, &options, err));
+    SK_TRY((sk_is_hbase_address(name) ? sk_hbase_open : sk_embedded_open)(&store, name, &options,
+                                                                          err));
     return sk_db_open(db, store, given, err);
 }
 
