@@ -71,22 +71,34 @@ static double trial(contestant c, unsigned setup)
     return best;
 }
 
-/* Tries each choice in turn, and keeps those that help. */
-static unsigned tune_sqlite(const options *o, const workload *w, size_t rows)
+/* Makes each of the `open` choices the other way in turn, and keeps the changes that help. */
+static unsigned improve(const options *o, const workload *w, size_t rows, unsigned setup,
+                        unsigned open)
 {
-    if (rows > o->trial_rows) rows = o->trial_rows;
     dataset data = dataset_make(rows, TRIAL_ROUNDS * TIMED_INSERTS, w->random_ids, o->seed);
-    contestant c = {&sqlite_engine, w->sqlite_setup, w, &data, o->sqlite_folder, 0};
+    contestant c = {&sqlite_engine, setup, w, &data, o->sqlite_folder, .on_trial = true};
     double best = trial(c, c.setup);
     for (size_t i = 0; i < COUNT(choices); i++) {
-        if (!(choices[i].activities >> w->activity & 1)) continue;
-        double seconds = trial(c, c.setup | choices[i].flag);
+        if (!(choices[i].flag & open) || !(choices[i].activities >> w->activity & 1)) continue;
+        double seconds = trial(c, c.setup ^ choices[i].flag);
         if (seconds >= best) continue;
         best = seconds;
-        c.setup |= choices[i].flag;
+        c.setup ^= choices[i].flag;
     }
     dataset_free(&data);
     return c.setup;
+}
+
+/* Starts from what usually wins. The best cache and page size for writing depend on whether the
+ * data fits the cache, so those are settled at the full size. */
+static unsigned tune_sqlite(const options *o, const workload *w, size_t rows)
+{
+    bool bulk = w->activity == LOAD || w->activity == BUILD;
+    unsigned setup = w->sqlite_setup | (bulk ? SETUP_LARGE_PAGES | SETUP_MANY_VALUES : SETUP_WAL);
+    if (w->activity == BUILD || setup & SETUP_INDEX_LAST) setup |= SETUP_SMALL_CACHE;
+    if (rows <= o->trial_rows) return improve(o, w, rows, setup, ~0U);
+    setup = improve(o, w, o->trial_rows, setup, ~0U);
+    return bulk ? improve(o, w, rows, setup, SETUP_SMALL_CACHE | SETUP_LARGE_PAGES) : setup;
 }
 
 typedef struct score {
@@ -134,8 +146,9 @@ static void contest(const options *o, const workload *w, size_t rows)
 {
     unsigned sqlite_setup = tune_sqlite(o, w, rows);
     dataset data = dataset_make(rows, o->rounds * TIMED_INSERTS, w->random_ids, o->seed);
-    contestant pair[2] = {{&sidekey_engine, w->sidekey_setup, w, &data, o->sidekey_folder, 0},
-                          {&sqlite_engine, sqlite_setup, w, &data, o->sqlite_folder, 0}};
+    contestant pair[2] = {
+        {&sidekey_engine, w->sidekey_setup, w, &data, o->sidekey_folder, 0, false},
+        {&sqlite_engine, sqlite_setup, w, &data, o->sqlite_folder, 0, false}};
     score scores[2] = {0};
     for (size_t round = 0; round < o->rounds; round++) {
         digest answers[2];
@@ -159,15 +172,16 @@ static void contest(const options *o, const workload *w, size_t rows)
 
 static _Noreturn void usage(FILE *out, int status)
 {
-    fputs("usage: bench_embedded [OPTION]...\n"
-          "  --sizes N,...         rows in the table (100000,10000000)\n"
-          "  --workloads NAME,...  which to run (all)\n"
-          "  --rounds N            how often to run each; the median is reported (3)\n"
-          "  --trial-rows N        the most rows that SQLite's setups are tried on (1000000)\n"
-          "  --seed N              for the data and the queries (1)\n"
-          "  --folder PATH         where the stores go, which should be a real disk (.)\n"
-          "workloads:",
-          out);
+    fputs(
+        "usage: bench_embedded [OPTION]...\n"
+        "  --sizes N,...         rows in the table (100000,10000000)\n"
+        "  --workloads NAME,...  which to run (all)\n"
+        "  --rounds N            how often to run each; the median is reported (3)\n"
+        "  --trial-rows N        the most rows that all of SQLite's setups are tried on (1000000)\n"
+        "  --seed N              for the data and the queries (1)\n"
+        "  --folder PATH         where the stores go, which should be a real disk (.)\n"
+        "workloads:",
+        out);
     for (size_t i = 0; i < COUNT(workloads); i++)
         fprintf(out, "%s%s", i % 6 ? " " : "\n  ", workloads[i].name);
     fputs("\n", out);

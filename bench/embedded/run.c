@@ -169,7 +169,7 @@ result run_round(contestant *c)
     }
     settle_disk(c->folder);
     result outcome = in_child(timed_steps[kind], c);
-    if (kind != PAGES) outcome.answers = in_child(read_back, c).answers;
+    if (kind != PAGES && !c->on_trial) outcome.answers = in_child(read_back, c).answers;
     c->rounds_done++;
     return outcome;
 }

@@ -25,6 +25,7 @@ typedef struct contestant {
     const dataset *data;
     const char *folder; /* made and removed here */
     size_t rounds_done;
+    bool on_trial; /* only its time matters, so what it wrote is not read back */
 } contestant;
 
 typedef struct result {
