@@ -39,4 +39,7 @@ sk_status sk_ddl_define_table(sk_table *table, sk_arena *arena, const char *sql,
 sk_status sk_ddl_define_index(sk_index *index, sk_arena *arena, const char *sql,
                               const sk_table *table, sk_error *err);
 
+/* Whether the name is one of the hidden columns, which no table may declare. */
+bool sk_is_reserved_column(const char *name);
+
 #endif

@@ -281,15 +281,21 @@ static sk_status parse_type_and_clauses(table_draft *table, column_draft *draft,
     return SIDEKEY_OK;
 }
 
-static sk_status check_column_name(const table_draft *table, const sk_parser *p, const char *name)
+bool sk_is_reserved_column(const char *name)
 {
     static const char *const RESERVED[] = {"_cursor", "_after", "_key", "_row"};
     for (size_t i = 0; i < SK_COUNT(RESERVED); i++)
-        if (sk_same_name(name, RESERVED[i]))
-            return sk_parser_refuse(p,
-                                    "the name %s is reserved; to read a cell of that name, "
-                                    "call the column something else and add FROM '%s'",
-                                    name, name);
+        if (sk_same_name(name, RESERVED[i])) return true;
+    return false;
+}
+
+static sk_status check_column_name(const table_draft *table, const sk_parser *p, const char *name)
+{
+    if (sk_is_reserved_column(name))
+        return sk_parser_refuse(p,
+                                "the name %s is reserved; to read a cell of that name, "
+                                "call the column something else and add FROM '%s'",
+                                name, name);
     const column_draft *earlier = (const column_draft *)table->columns.data;
     for (size_t i = 0; i < table->columns.size / sizeof *earlier; i++)
         if (sk_same_name(name, earlier[i].column.name))
