@@ -104,11 +104,10 @@ static inline sk_status end_row(merge *m, sk_error *err)
 
 static bool check_holds(const sk_check *check, sk_slice cells)
 {
-    sk_slice bytes = {0};
-    sk_cell_state state = SK_CELL_UNSET;
-    for (size_t i = 0; i <= check->cell; i++)
-        state = sk_cells_take(&bytes, &cells);
-    if (state != SK_CELL_SET) return check->absent;
+    sk_slice bytes;
+    for (size_t i = 0; i < check->cell && cells.size; i++)
+        sk_cells_take(&bytes, &cells);
+    if (sk_cells_take(&bytes, &cells) != SK_CELL_SET) return check->absent;
     return !check->absent && sk_slice_equal(bytes, check->bytes);
 }
 
