@@ -51,7 +51,7 @@ static sk_status add_cell(sk_buf *cells, const sk_codec *codec, const sk_value *
     size_t start = sk_cells_open(cells);
     SK_TRY(sk_codec_encode(cells, codec, value, err));
     if (sk_cells_close(cells, start) <= SK_MAX_VALUE) return SIDEKEY_OK;
-    return sk_fail(err, SIDEKEY_LIMIT, "a value may have at most %d MiB", SK_MAX_VALUE >> 20);
+    return sk_fail(err, SIDEKEY_LIMIT, "a value may have at most %d MB", SK_MAX_VALUE / 1000000);
 }
 
 static sk_status encode_column(sk_encoder *encoder, size_t number, sidekey_action action,

@@ -9,7 +9,7 @@ enum {
     SK_MAX_KEY_COLUMNS = 16,  /* in an index key */
     SK_MAX_BUCKETS = 256,     /* of a salted index */
     SK_MAX_ROW_KEY = 32000,   /* bytes; an entry's key must fit HBase's 32,767 with it */
-    SK_MAX_VALUE = 10 << 20,  /* bytes in a cell, as on a stock HBase server */
+    SK_MAX_VALUE = 10000000,  /* bytes; a stock HBase server takes 10 MiB, row key included */
     SK_MAX_ROW = 32 << 20,    /* bytes in the cells of one change */
     SK_MAX_IN_LIST = 1000000, /* values in one condition */
     SK_MAX_DEPTH = 100,       /* nesting of an expression in DDL */

@@ -92,7 +92,7 @@ static void limits_are_refused_at_once(void **state)
     sidekey_batch *batch;
     must(f, sidekey_batch_open(&batch, f->db, "t", NULL, 0, &f->err));
     char *zeros = calloc(1, TOO_LONG);
-    const size_t sizes[][2] = {{32001, 1}, {0, 1}, {1, TOO_LONG}, {32000, 10 << 20}};
+    const size_t sizes[][2] = {{32001, 1}, {0, 1}, {1, TOO_LONG}, {32000, 10000000}};
     for (size_t i = 0; i < SK_COUNT(sizes); i++) {
         sidekey_value values[] = {sidekey_blob(zeros, sizes[i][0]),
                                   sidekey_blob(zeros, sizes[i][1])};
@@ -101,7 +101,7 @@ static void limits_are_refused_at_once(void **state)
     free(zeros);
     must(f, sidekey_batch_commit(NULL, batch, SIDEKEY_APPLY_NONE, &f->err));
     sidekey_batch_close(batch);
-    assert_rows(f, "SELECT length(k), length(v) FROM t WHERE v > x'00'", "32000|10485760");
+    assert_rows(f, "SELECT length(k), length(v) FROM t WHERE v > x'00'", "32000|10000000");
     assert_int_equal(verify_clean(f, "t").entries, 2);
 }
 

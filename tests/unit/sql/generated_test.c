@@ -291,7 +291,7 @@ static void decimals_never_pass_through_a_double(void **state)
 static void results_have_a_limit(void **state)
 {
     const char *half = repeated(*state, "", "x", SK_MAX_VALUE / 2, "");
-    assert_string_equal(evaluate(*state, "INT", "length(doc || doc)", half), "10485760");
+    assert_string_equal(evaluate(*state, "INT", "length(doc || doc)", half), "10000000");
     assert_string_equal(evaluate(*state, "INT", "length(doc || doc || 1)", half), "malformed");
     const char *opened = repeated(*state, "", "upper(", 50, "doc");
     assert_string_equal(evaluate(*state, "TEXT", repeated(*state, opened, ")", 50, ""), half),
