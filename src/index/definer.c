@@ -39,7 +39,7 @@ static sk_status try_save(bool *saved, sk_definer *self, const char *name, const
 static bool is_same(const sk_index *a, const sk_index *b)
 {
     if (!a || !b) return a == b;
-    return a->stored.id == b->stored.id &&
+    return a->stored.id == b->stored.id && a->basis[SK_BASIS_TABLE] == b->basis[SK_BASIS_TABLE] &&
            (a->state == b->state || (sk_index_was_ready(a) && sk_index_was_ready(b)));
 }
 

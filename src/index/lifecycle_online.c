@@ -114,6 +114,8 @@ static sk_status set_state(sk_definer *self, const char *name, sk_index_state st
 {
     sk_index index = *index_of(self, name);
     index.state = state;
+    /* An index is also idle while it is being set up. Losing its basis stops whoever is at that. */
+    if (state == SK_INDEX_IDLE) memset(index.basis, 0, sizeof index.basis);
     return sk_definer_save_index(self, name, &index, NULL, err);
 }
 
@@ -248,6 +250,12 @@ static sk_status check_mode(const sk_definer *self, const sk_index *index, sk_er
         self->view.table->name);
 }
 
+static bool was_taken_down(const sk_definer *self, const char *name, const sk_index *index)
+{
+    const sk_index *now = index_of(self, name);
+    return !now || now->stored.id != index->stored.id || !now->basis[SK_BASIS_TABLE];
+}
+
 /* Takes a definition from nothing to announcing. */
 static sk_status set_up(sk_definer *self, const char *name, sk_index index, sk_error *err)
 {
@@ -276,6 +284,8 @@ static sk_status set_up(sk_definer *self, const char *name, sk_index index, sk_e
     sk_error ignored;
     if (status == SIDEKEY_INVALID) /* HBase refused a setting, so there is no table */
         sk_definer_save_index(self, name, NULL, NULL, &ignored);
+    else if (status && was_taken_down(self, name, &index)) /* perhaps before its table was there */
+        session->ops->drop_table(session, &index.stored, &ignored);
     return status;
 }
 
