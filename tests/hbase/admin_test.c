@@ -35,10 +35,10 @@ static void assert_has(const char *text, const char *part)
     if (!strstr(text, part)) fail_msg("no \"%s\" in:\n%s", part, text);
 }
 
-static void connect_to(client *self, const char *space, uint64_t timeout_ms)
+static void connect_to(client *self, const char *space)
 {
     char address[256];
-    sidekey_options options = {.size = sizeof options, .timeout_ms = timeout_ms};
+    sidekey_options options = {.size = sizeof options, .timeout_ms = 60000};
     snprintf(address, sizeof address, "%s?namespace=%s", cluster_variable("SIDEKEY_TEST_HBASE"),
              space);
     if (sk_hbase_open(&self->store, address, &options, &self->err) ||
@@ -57,7 +57,7 @@ static int set_up(void **state)
     (void)state;
     snprintf(t.space, sizeof t.space, "admin_%d_%ld", getpid(), (long)time(NULL));
     java_open(&t.java);
-    connect_to(&t.own, t.space, 60000);
+    connect_to(&t.own, t.space);
     t.session = t.own.session;
     t.ops = t.session->ops->cluster;
     t.err = &t.own.err;
@@ -205,6 +205,29 @@ static void a_refused_setting_leaves_no_table(void **state)
     assert_int_equal(create_tuned("no good", (sk_tuning){0}), SIDEKEY_INVALID);
 }
 
+static uint64_t same_each_time(sk_store *store)
+{
+    return (uintptr_t)store;
+}
+
+/* With chance held still, a second call sends what a client does that has lost the first answer. */
+static void a_request_sent_twice_is_one_change(void **state)
+{
+    (void)state;
+    const sk_store_ops *real = t.session->ops;
+    sk_store_ops ops = *real;
+    sk_cluster_ops cluster = *real->cluster;
+    cluster.random = same_each_time;
+    ops.cluster = &cluster;
+    t.session->ops = &ops;
+    sk_status first = create_tuned("twice", (sk_tuning){0});
+    sk_status second = create_tuned("twice", (sk_tuning){0});
+    t.session->ops = real;
+    must(first);
+    must(second);
+    assert_true(exists("twice"));
+}
+
 typedef struct racer {
     client client;
     pthread_t thread;
@@ -241,7 +264,7 @@ static void of_racing_clients_one_creates_and_all_can_read_and_drop(void **state
     pthread_barrier_init(&barrier, NULL, SK_COUNT(racers));
     for (racer *each = racers; each < racers + SK_COUNT(racers); each++) {
         each->barrier = &barrier;
-        connect_to(&each->client, space, 60000);
+        connect_to(&each->client, space);
         assert_int_equal(pthread_create(&each->thread, NULL, race, each), 0);
     }
     for (racer *each = racers; each < racers + SK_COUNT(racers); each++)
@@ -404,34 +427,6 @@ static void a_silent_master_is_not_awaited_in_passing(void **state)
     must(describe(&layout, "size", false));
 }
 
-static void *create_resent(void *context)
-{
-    racer *self = context;
-    sk_stored_table table = plain("resent");
-    self->created =
-        t.ops->create(self->client.session, &(sk_blueprint){.table = &table}, &self->client.err);
-    return NULL;
-}
-
-/* The client sends again after a quarter of its timeout. The master wakes to find both requests. */
-static void a_request_sent_twice_is_one_change(void **state)
-{
-    (void)state;
-    racer hasty;
-    size_t count;
-    connect_to(&hasty.client, t.space, 12000);
-    must(t.ops->count_servers(&count, hasty.client.session, t.err));
-    cluster_node("pause", "master");
-    int started = pthread_create(&hasty.thread, NULL, create_resent, &hasty);
-    t.ops->sleep(t.own.store, 4000);
-    cluster_node("resume", "master");
-    assert_int_equal(started, 0);
-    pthread_join(hasty.thread, NULL);
-    disconnect(&hasty.client);
-    if (hasty.created) fail_msg("%s", hasty.client.err.message);
-    assert_true(exists("resent"));
-}
-
 static void a_change_waits_for_the_next_master(void **state)
 {
     (void)state;
@@ -450,6 +445,7 @@ int main(void)
         cmocka_unit_test(creates_an_index_table_as_tuned),
         cmocka_unit_test(only_an_index_keeps_its_erasures),
         cmocka_unit_test(a_refused_setting_leaves_no_table),
+        cmocka_unit_test(a_request_sent_twice_is_one_change),
         cmocka_unit_test(of_racing_clients_one_creates_and_all_can_read_and_drop),
         cmocka_unit_test(describes_what_java_created),
         cmocka_unit_test(an_answer_in_passing_catches_up),
@@ -458,7 +454,6 @@ int main(void)
         cmocka_unit_test(counts_servers),
         cmocka_unit_test(measures_one_table_alone),
         cmocka_unit_test(a_silent_master_is_not_awaited_in_passing),
-        cmocka_unit_test(a_request_sent_twice_is_one_change),
         cmocka_unit_test(a_change_waits_for_the_next_master),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -77,7 +77,7 @@ static sk_status await(change *self, const Skpb__Procedure *procedure)
     uint64_t now = sk_admin_now(job);
     uint64_t deadline = now + (sk_hbase_deadline(job->session->store) - now) * PROCEDURE_PATIENCE;
     while (pause_before(self, deadline)) {
-        sk_master_call call = {.method = "GetProcedureResult",
+        sk_master_call call = {.method = "getProcedureResult", /* so spelt, unlike the others */
                                .request = &procedure->base,
                                .response_type = &skpb__procedure_result__descriptor};
         if (sk_hbase_call_master(&call, &job->arena, job->session, job->err)) {
