@@ -5,11 +5,14 @@
 #   make demo         a million orders, queried without and with indexes
 #   make demo-hbase   the same on a real HBase cluster, which it starts and stops
 #   make test         format, lint, and every test, plain and under ASan and UBSan, and on HBase
+#   make soak         the simulator on 10,000 seeds; choose others with SEEDS= and FIRST=
 #   make model        check the write protocol with spin: some minutes, and up to 12 GB
 #   make format       reformat the code
 #   make bench        the embedded store beside SQLite; pass options as BENCH='--help'
 
 JOBS ?= $(shell nproc)
+SEEDS ?= 10000
+FIRST ?= 1
 TOOLS := build/tools/bin
 
 # $(call cmake,FOLDER,OPTIONS,TARGET)
@@ -18,7 +21,7 @@ define cmake
 @cmake --build $1 -j $(JOBS) $(if $3,--target $3)
 endef
 
-.PHONY: all deps demo demo-hbase test model lint format bench develop sanitize clean
+.PHONY: all deps demo demo-hbase test soak model lint format bench develop sanitize clean
 .NOTPARALLEL:
 
 all:
@@ -37,6 +40,11 @@ demo-hbase: deps all
 test: deps all develop sanitize lint
 	@scripts/test
 
+soak: deps
+	$(call cmake,build/develop,-DSIDEKEY_DEVELOP=ON,simulate)
+	@build/develop/tests/sim/simulate --first $(FIRST) --seeds $(SEEDS)
+
+# One case alone: make model CASE='STEADY EXCLUSION'
 model:
 	@command -v spin >/dev/null || scripts/deps spin
 	@tests/protocol/check $(CASE)
