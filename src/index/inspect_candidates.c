@@ -156,7 +156,8 @@ RATER(rate_phoenix_integer)
 {
     sk_rating rating = rate_integer(value, bytes, looks);
     bool small = sk_magnitude(value->as.integer) >> (8 * bytes.size - 5) == 0;
-    return looks->text ? SK_UNLIKELY : small ? rating : SK_MIN(rating, SK_POSSIBLE);
+    if (looks->text || (!small && value->as.integer < 0)) return SK_UNLIKELY;
+    return small ? rating : SK_MIN(rating, SK_POSSIBLE);
 }
 
 /* A number of Phoenix is also one in binary, but one bit off: 12.5 is -12.500000000000002. */

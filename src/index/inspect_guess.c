@@ -158,6 +158,8 @@ static void find_rivals(sk_guess *guess, const trial *trials, const trial *best)
     /* Four digits are no int by chance. */
     if (best->candidate->encoding == SK_ENCODING_TEXT || best->candidate->kin == SK_KIN_NUMERAL)
         named |= 1U << SK_KIN_INTEGER;
+    /* Most floats pass for epoch seconds, but few such times make short floats. */
+    if (best->rating == SK_TELLING) named |= 1U << SK_KIN_TIME;
     for (const trial *next = trials; next < trials + SK_CANDIDATE_COUNT; next++) {
         sk_kin kin = next->candidate->kin;
         /* Phoenix is rare enough to need evidence as good as the winner's. */
@@ -174,6 +176,8 @@ static const trial *find_usual(const trial *trials, const trial *best, size_t co
 {
     if (best->likely == count && best->candidate->type != SK_TEXT) return NULL;
     if (best->rating >= SK_LIKELY && best->candidate->type != SK_TEXT) return best;
+    /* Among ints of every size, some will look like floats. */
+    if (best->candidate->type == SK_INT || best->candidate->type == SK_SMALLINT) return NULL;
     size_t share = best->likely == count ? 2 : 3;
     for (const trial *next = trials; next < trials + SK_CANDIDATE_COUNT; next++)
         if (next->likely * share >= count) return next->likely < count ? next : NULL;

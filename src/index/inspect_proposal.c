@@ -45,9 +45,11 @@ static bool is_free(proposal *self)
 static const char *take_name(proposal *self)
 {
     size_t size = self->scratch.size;
-    for (unsigned n = 2; !is_free(self) && !self->scratch.failed; n++) {
+    /* Past 9 it skips ahead, so that hundreds of equal names need not each count through all. */
+    for (size_t n = 2; !is_free(self) && !self->scratch.failed;
+         n += n == 9 ? self->name_count : 1) {
         self->scratch.size = size;
-        sk_buf_printf(&self->scratch, "_%u", n);
+        sk_buf_printf(&self->scratch, "_%zu", n);
     }
     const char *name = sk_arena_str(&self->arena, sk_buf_slice(&self->scratch));
     self->scratch.size = 0;

@@ -235,6 +235,7 @@ static void reads_java_primitives(void **state)
          {"\\x69\\xA3\\xF2\\x00"},
          "INT",
          "'2026-03-01 08:00:00', but Sidekey would write other"},
+        {"c", {"\\x00\\x00\\x00\\x2A", "\\x36\\x12\\x34\\x56"}, "INT"},
         {"c", {"PAID", "SENT"}, "TEXT", "as INT that is"},
         {"c", {"\\x89PNG\\x0D\\x0A\\x1A\\x0A\\x00", "\\xFF\\xD8\\xFF"}, "BLOB"},
     };
