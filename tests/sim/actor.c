@@ -17,6 +17,7 @@ static void start(sim_actor *actor)
     sidekey_options options = {.size = sizeof options,
                                .detach_builds = actor->mortal && world_percent(actor->world, 20)};
     actor->process = process_start(actor->cluster, actor->name);
+    actor->process->fixed_delay = actor->fixed_delay;
     if (sk_db_open(&actor->db, &actor->process->store, &options, &err))
         world_fail(actor->world, "%s cannot start: %s", actor->name, err.message);
 }

@@ -25,6 +25,7 @@ typedef struct sim_actor {
     sim_tally *tally;
     const char *name;
     bool mortal;
+    uint64_t fixed_delay; /* as in sim_process */
 
     sim_process *process; /* NULL before its first job */
     sidekey_db *db;
@@ -55,7 +56,14 @@ static inline const model_index *actor_index(const sim_actor *actor, size_t numb
 
 sim_role act_as_writer, act_as_reader, act_as_operator;
 
+/* Writes just after an index is created, when some processes know of it and some do not. */
+sim_role act_as_ambusher;
+
+/* Rewrites a column of the first row that no index holds, if an index is being built. Doing so
+ * without a pause keeps the verify that ends the build from judging that row. */
+sim_role act_as_pest;
+
 /* These need a calm cluster, and fail the run unless all goes well. */
-sim_role create_table, create_indexes, finish_builds, repair_all, expect_clean;
+sim_role create_table, create_indexes, finish_builds, repair_all;
 
 #endif

@@ -124,12 +124,13 @@ void finish_builds(sim_actor *actor)
 
 void repair_all(sim_actor *actor)
 {
-    verify(actor, (sidekey_verify_options){.repair = true});
-}
-
-void expect_clean(sim_actor *actor)
-{
-    sidekey_report report = verify(actor, (sidekey_verify_options){0});
+    sidekey_report report;
+    uint64_t expiries;
+    do { /* a cell that expires leaves its hint behind, which counts as pending */
+        expiries = actor->cluster->expiries;
+        verify(actor, (sidekey_verify_options){.repair = true});
+        report = verify(actor, (sidekey_verify_options){0});
+    } while (expiries != actor->cluster->expiries);
     if (report.missing || report.orphans || report.stale || report.outdated || report.pending ||
         report.indexes != actor->audit->definition.index_count)
         world_fail(actor->world,

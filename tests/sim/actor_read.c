@@ -1,6 +1,5 @@
 /* Readers: a query, perhaps in pages, checked against the states that its rows had meanwhile. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "actor.h"
 

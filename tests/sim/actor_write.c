@@ -54,7 +54,7 @@ static void check_answer(sim_actor *actor, sk_status status, uint64_t applied, c
 {
     sim_job *job = actor->job;
     if (!actor_hears(actor, status, err) || job->truncations != actor->audit->truncations) return;
-    actor->tally->counts[TALLY_WRITES] += !status;
+    actor->tally->counts[TALLY_WRITES] += !status && applied;
     actor->tally->counts[TALLY_UNKNOWN_WRITES] += status == SIDEKEY_OUTCOME_UNKNOWN;
     if (status == SIDEKEY_OUTCOME_UNKNOWN) return;
 
@@ -89,14 +89,11 @@ static sidekey_action pick_action(sim_actor *actor)
     return world_pick(actor->world, OTHERS);
 }
 
-static sk_status add_change(sim_actor *actor, sidekey_batch *batch, unsigned columns, uint64_t tag,
+static sk_status add_change(sim_actor *actor, sidekey_batch *batch, size_t row, uint64_t tag,
                             sk_error *err)
 {
-    size_t row = pick_row(actor);
-    model_change *change = &actor->job->changes[row];
-    if (change->made) return SIDEKEY_OK;
-    *change = pick_change(actor->world, pick_action(actor), columns);
-
+    const model_change *change = &actor->job->changes[row];
+    unsigned columns = change->columns;
     sidekey_value values[1 + COLUMN_COUNT] = {sidekey_text(ROW_KEYS[row])};
     model_row shown = {.exists = true};
     for (size_t i = 0, count = 1; i < COLUMN_COUNT; i++) {
@@ -108,11 +105,9 @@ static sk_status add_change(sim_actor *actor, sidekey_batch *batch, unsigned col
     return sidekey_batch_add(batch, change->action, values, tag, err);
 }
 
-static void write_batch(sim_actor *actor)
+/* Commits the job's changes, all of which set these columns. */
+static void commit_changes(sim_actor *actor, unsigned columns)
 {
-    sim_world *world = actor->world;
-    unsigned columns = (unsigned)world_below(world, 1 << COLUMN_COUNT);
-    if (world_percent(world, 30)) columns = (1 << COLUMN_COUNT) - 1;
     const char *names[1 + COLUMN_COUNT] = {"k"};
     size_t count = 1;
     for (size_t i = 0; i < COLUMN_COUNT; i++)
@@ -122,14 +117,28 @@ static void write_batch(sim_actor *actor)
     sidekey_batch *batch;
     sidekey_outcome outcome = {0};
     sk_status status = sidekey_batch_open(&batch, actor->db, "t", names, count, &err);
-    uint64_t size = world_percent(world, 70) ? 1 : 4;
-    for (uint64_t tag = 0; !status && tag < size; tag++)
-        status = add_change(actor, batch, columns, tag, &err);
+    size_t first = world_below(actor->world, ROW_COUNT);
+    for (size_t tag = 0; !status && tag < ROW_COUNT; tag++) {
+        size_t row = (first + tag) % ROW_COUNT;
+        if (actor->job->changes[row].made) status = add_change(actor, batch, row, tag, &err);
+    }
     sidekey_on_refusal on_refusal =
-        world_percent(world, 50) ? SIDEKEY_APPLY_NONE : SIDEKEY_APPLY_EARLIER;
+        world_percent(actor->world, 50) ? SIDEKEY_APPLY_NONE : SIDEKEY_APPLY_EARLIER;
     if (!status) status = sidekey_batch_commit(&outcome, batch, on_refusal, &err);
     sidekey_batch_close(batch);
     check_answer(actor, status, outcome.applied, &err);
+}
+
+static void write_batch(sim_actor *actor)
+{
+    sim_world *world = actor->world;
+    unsigned columns = (unsigned)world_below(world, 1 << COLUMN_COUNT);
+    if (world_percent(world, 30)) columns = (1 << COLUMN_COUNT) - 1;
+    for (unsigned left = world_percent(world, 70) ? 1 : 4; left; left--) {
+        size_t row = pick_row(actor);
+        actor->job->changes[row] = pick_change(world, pick_action(actor), columns);
+    }
+    commit_changes(actor, columns);
 }
 
 /* ---- SQL ------------------------------------------------------------------------------------- */
@@ -173,4 +182,29 @@ static void write_sql(sim_actor *actor)
 void act_as_writer(sim_actor *actor)
 {
     (world_percent(actor->world, actor->habits->sql) ? write_sql : write_batch)(actor);
+}
+
+/* ---- Lying in wait for a new index ----------------------------------------------------------- */
+
+void act_as_ambusher(sim_actor *actor)
+{
+    sim_world *world = actor->world;
+    if (world->now - actor->audit->index_began < actor->cluster->lease_ms * MS / 4)
+        write_batch(actor);
+    else
+        commit_changes(actor, 0); /* writes nothing, but keeps a definition cached */
+}
+
+void act_as_pest(sim_actor *actor)
+{
+    const sk_table *table = &actor->audit->definition;
+    bool building = false;
+    for (size_t i = 0; i < table->index_count; i++)
+        building |= table->indexes[i].state == SK_INDEX_BUILDING;
+    if (!building) {
+        world_sleep(actor->world, actor->cluster->lease_ms * MS / 8);
+        return;
+    }
+    actor->job->changes[0] = pick_change(actor->world, SIDEKEY_UPSERT, 1 << COLUMN_U);
+    commit_changes(actor, 1 << COLUMN_U);
 }

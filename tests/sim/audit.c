@@ -68,12 +68,11 @@ bool window_has_doubt(sim_window window)
 
 /* ---- The invariant --------------------------------------------------------------------------- */
 
-static bool is_trusted(const sim_audit *audit, const sk_index *index, const sim_table *entries)
+/* A truncation outdates an index that the catalog still has as ready. */
+static bool is_trusted(const sim_audit *audit, const sk_index *index)
 {
     const sim_table *data = cluster_table(audit->cluster, MODEL_TABLE.name);
-    return index->state == SK_INDEX_READY && entries &&
-           index->basis[SK_BASIS_TABLE] == data->incarnation &&
-           index->basis[SK_BASIS_INDEX_TABLE] == entries->incarnation;
+    return index->state == SK_INDEX_READY && index->basis[SK_BASIS_TABLE] == data->incarnation;
 }
 
 /* Leaves both empty if the row should have no entry. */
@@ -128,7 +127,10 @@ static void check_row(sim_audit *audit, size_t row)
     for (size_t i = 0; i < audit->definition.index_count; i++) {
         const sk_index *index = &audit->definition.indexes[i];
         const sim_table *entries = cluster_table(audit->cluster, index->stored.name);
-        if (is_trusted(audit, index, entries)) check_index(audit, index, entries, row);
+        if (!entries && index->state != SK_INDEX_IDLE)
+            world_fail(audit->cluster->world, "%s is in use, but has no table", index->name);
+        else if (entries && is_trusted(audit, index))
+            check_index(audit, index, entries, row);
     }
 }
 
@@ -144,17 +146,19 @@ void audit_all(sim_audit *audit)
 /* ---- Commits --------------------------------------------------------------------------------- */
 
 /* Cells may expire between a writer's read and its commit, so the change may have been worked out
- * from any state since the last write. What it does not set stays expired. */
-static bool explains(const sim_audit *audit, const model_change *change, size_t row,
-                     const model_row *after)
+ * from any state since the last write. What it does not set stays expired, and a row that is left
+ * with no value may have gone with its last cell. */
+static bool explains(const sim_audit *audit, const sim_job *job, size_t row, const model_row *after)
 {
     const model_row *before = &latest(audit, row)->row;
+    bool may_be_gone = !after->exists && job->expiries != audit->cluster->expiries;
     for (const sim_moment *read = latest(audit, row);; read--) {
-        model_row expected = model_apply(change, &read->row);
+        model_row expected = model_apply(&job->changes[row], &read->row);
         for (size_t i = 0; i < COLUMN_COUNT; i++)
             if (before->values[i] == NONE && after->values[i] == NONE &&
                 expected.values[i] == read->row.values[i])
                 expected.values[i] = NONE;
+        expected.exists &= !may_be_gone;
         if (model_equal(&expected, after)) return true;
         if (!read->by_expiry) return false;
     }
@@ -163,10 +167,10 @@ static bool explains(const sim_audit *audit, const model_change *change, size_t 
 static void check_commit(sim_audit *audit, sim_job *job, size_t row, const model_row *after)
 {
     sim_world *world = audit->cluster->world;
-    const char *fault = job->landed[row] ? "for the second time"
-                        : job->over      ? "after it had said that it would not"
-                        : explains(audit, &job->changes[row], row, after) ? NULL
-                                                                          : "which it did not mean";
+    const char *fault = job->landed[row]                   ? "for the second time"
+                        : job->over                        ? "after it had said that it would not"
+                        : explains(audit, job, row, after) ? NULL
+                                                           : "which it did not mean";
     job->landed[row] = true;
     if (fault && job->truncations == audit->truncations)
         world_fail(world, "%s changed %s from %s to %s, %s", job->name, ROW_KEYS[row],
@@ -216,6 +220,17 @@ static void audit_definition(sim_audit *audit, sk_slice record)
             audit->index_began = world->now;
     }
     audit_all(audit);
+}
+
+/* Only its creator knows of a table that came after its index was dropped, and it may not live. */
+void audit_tables(const sim_audit *audit)
+{
+    for (const sim_table *table = audit->cluster->tables; table; table = table->next) {
+        bool explained = !table->index || table->creator->troubled;
+        for (size_t i = 0; i < audit->definition.index_count; i++)
+            explained |= strcmp(audit->definition.indexes[i].stored.name, table->name) == 0;
+        if (!explained) world_fail(audit->cluster->world, "%s was left behind", table->name);
+    }
 }
 
 static bool is_data(const sim_table *table)
@@ -271,6 +286,7 @@ void audit_truncation(sim_audit *audit)
 void audit_begin(sim_audit *audit, sim_job *job)
 {
     job->truncations = audit->truncations;
+    job->expiries = audit->cluster->expiries;
     for (size_t row = 0; row < ROW_COUNT; row++) {
         const sim_moment *start = latest(audit, row);
         while (start->in_doubt)

@@ -32,8 +32,10 @@ typedef struct sim_audit {
 typedef struct sim_job {
     const char *name;
     bool mortal;              /* its process may crash */
+    bool troubled;            /* a fault has struck it */
     size_t starts[ROW_COUNT]; /* the moment at which it found each row */
-    unsigned truncations;     /* before it */
+    unsigned truncations;     /* these two as they stood when it began */
+    uint64_t expiries;
 
     model_change changes[ROW_COUNT];
     bool landed[ROW_COUNT];
@@ -52,6 +54,8 @@ void audit_free(sim_audit *audit);
 void audit_mutation(sim_audit *audit, const sim_table *table, sk_slice key, sim_job *job);
 void audit_all(sim_audit *audit);
 void audit_truncation(sim_audit *audit);
+/* Checks, once all is quiet, that no index has left its table behind. */
+void audit_tables(const sim_audit *audit);
 bool audit_index_began_since(const sim_audit *audit, const sim_table *table, uint64_t time);
 
 /* ---- What jobs ask --------------------------------------------------------------------------- */

@@ -30,6 +30,7 @@ static void expire(void *context)
     for (sim_table *table = cluster->tables; table; table = table->next)
         any |= table_expire(table);
     if (!any) return;
+    cluster->expiries++;
     world_note(cluster->world, "cells expire");
     audit_all(cluster->audit);
 }
@@ -59,22 +60,13 @@ sk_write_outcome cluster_apply(sim_cluster *cluster, sim_table *table, const sk_
     return outcome;
 }
 
-sk_status cluster_no_table(const char *name, sk_error *err)
-{
-    return sk_fail(err, SIDEKEY_NOT_FOUND, "the cluster has no table %s", name);
-}
-
-sk_status cluster_no_answer(sk_status status, sk_error *err)
-{
-    return sk_fail(err, status, "the cluster did not answer in time");
-}
-
 /* ---- Faults ---------------------------------------------------------------------------------- */
 
 uint64_t process_delay(sim_process *process, sim_delay kind)
 {
     sim_world *world = process->world;
     uint64_t lease = process->cluster->lease_ms * MS, delay = world_span(world, MS / 8, 2 * MS);
+    if (process->fixed_delay) return kind == DELAY_PAUSE ? 0 : process->fixed_delay;
     if (!world_percent(world, process->cluster->weather.slow[kind])) return delay;
 
     const uint64_t limits[] = {lease / 2, 2 * lease, 8 * lease, 8 * lease, process->patience};
@@ -88,7 +80,9 @@ uint64_t process_delay(sim_process *process, sim_delay kind)
 
 bool process_suffers(sim_process *process, unsigned percent)
 {
-    return world_percent(process->world, percent) && !process->job->mends;
+    bool strikes = world_percent(process->world, percent) && !process->job->mends;
+    process->job->troubled |= strikes;
+    return strikes;
 }
 
 static void crash(void *context)
@@ -96,7 +90,7 @@ static void crash(void *context)
     sim_process *process = context;
     if (process->crashed || !process->job->mortal || process->job->mends) return;
     world_note(process->world, "%s crashes", process->name);
-    process->crashed = true;
+    process->crashed = process->job->troubled = true;
 }
 
 static void set_clock(sim_process *process)
@@ -147,8 +141,8 @@ static void close_store(sk_store *store)
 
 static sk_status begin(sk_session **session, sk_store *store, sk_access access, sk_error *err)
 {
-    (void)access, (void)err;
-    *session = must(calloc(1, sizeof **session));
+    (void)access;
+    if (!(*session = malloc(sizeof **session))) return sk_no_memory(err);
     **session = (sk_session){.ops = store->ops, .store = store};
     return SIDEKEY_OK;
 }

@@ -43,6 +43,7 @@ typedef struct sim_cluster {
     uint64_t lease_ms;
     bool forgetful; /* compactions ignore the grace period */
     sim_table *tables;
+    uint64_t expiries; /* how often cells have expired */
     uint64_t quiet_at; /* when the last request on its way will have arrived */
 } sim_cluster;
 
@@ -62,8 +63,9 @@ typedef struct sim_process {
     sim_cluster *cluster;
     sim_world *world;
     const char *name;
-    struct sim_job *job; /* what it is doing */
-    uint64_t patience;   /* how much more that job may be delayed */
+    struct sim_job *job;  /* what it is doing */
+    uint64_t patience;    /* how much more that job may be delayed */
+    uint64_t fixed_delay; /* if not 0, what each leg of a request takes, whatever the weather */
     int64_t skew_ms;
     uint64_t steady_base_ms;
     /* From then on its calls fail without effect, so that the product's code unwinds. What it has
@@ -90,13 +92,20 @@ bool process_suffers(sim_process *process, unsigned percent);
 sk_status process_call(sim_process *process, sk_error *err);
 sk_status process_return(sim_process *process, sk_status status, sk_error *err);
 
-sk_status cluster_no_table(const char *name, sk_error *err);
-sk_status cluster_no_answer(sk_status status, sk_error *err);
+static inline sk_status cluster_no_table(const char *name, sk_error *err)
+{
+    return sk_fail(err, SIDEKEY_NOT_FOUND, "the cluster has no table %s", name);
+}
 
-sk_status sim_scan(sk_reader **reader, sk_session *session, const sk_scan *scan, sk_error *err);
-sk_status sim_get(sk_reader **reader, sk_session *session, const sk_get *get, sk_error *err);
-sk_status sim_read(sk_row *rows, size_t *count, size_t capacity, sk_reader *reader, sk_error *err);
-void sim_close_reader(sk_reader *reader);
+static inline sk_status cluster_no_answer(sk_status status, sk_error *err)
+{
+    return sk_fail(err, status, "the cluster did not answer in time");
+}
+
+sk_status sim_scan(sk_reader **out, sk_session *session, const sk_scan *scan, sk_error *err);
+sk_status sim_get(sk_reader **out, sk_session *session, const sk_get *get, sk_error *err);
+sk_status sim_read(sk_row *rows, size_t *count, size_t capacity, sk_reader *base, sk_error *err);
+void sim_close_reader(sk_reader *base);
 sk_status sim_mutate(sk_session *session, const sk_write *writes, size_t count, sk_error *err);
 sk_status sim_drop_table(sk_session *session, const sk_stored_table *table, sk_error *err);
 extern const sk_cluster_ops sim_cluster_ops;

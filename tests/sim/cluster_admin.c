@@ -42,8 +42,7 @@ static sk_status ask_about(sim_table **table, sk_session *session, const char *n
 {
     SK_TRY(ask(session, DELAY_ADMIN, err));
     *table = cluster_table(process_of(session)->cluster, name);
-    return *table ? SIDEKEY_OK
-                  : sk_fail(err, SIDEKEY_NOT_FOUND, "the cluster has no table %s", name);
+    return *table ? SIDEKEY_OK : cluster_no_table(name, err);
 }
 
 static sk_status identify(uint64_t *incarnations, sk_session *session, const char *const *tables,
@@ -61,7 +60,10 @@ static sk_status describe(sk_layout *layout, sk_arena *arena, sk_session *sessio
                           bool in_passing, sk_error *err)
 {
     (void)arena;
-    sim_table *table = cluster_table(process_of(session)->cluster, name);
+    sim_process *process = process_of(session);
+    if (in_passing && process_suffers(process, process->cluster->weather.busy))
+        return cluster_no_answer(SIDEKEY_UNAVAILABLE, err);
+    sim_table *table = cluster_table(process->cluster, name);
     if (!in_passing || !table) SK_TRY(ask_about(&table, session, name, err));
     *layout = (sk_layout){table->families, table->family_count};
     return SIDEKEY_OK;
@@ -92,7 +94,7 @@ static sk_status create(sk_session *session, const sk_blueprint *blueprint, sk_e
     if (cluster_table(process->cluster, name))
         return sk_fail(err, SIDEKEY_EXISTS, "the cluster already has a table %s", name);
     world_note(process->world, "%s creates table %s", process->name, name);
-    cluster_create(process->cluster, blueprint);
+    cluster_create(process->cluster, blueprint)->creator = process->job;
     return leg(process, DELAY_ADMIN, SIDEKEY_OUTCOME_UNKNOWN, err);
 }
 

@@ -73,6 +73,8 @@ static void arrive(void *context)
     if (late && (!self->call || self->call->doomed || self->process->crashed)) return;
     note_request(self, late ? "arrives late" : "arrives");
     self->job->late = late;
+    if (late) /* nor must its mending run out of time */
+        self->process->patience = SK_MIN(self->process->patience, SK_DEFAULT_TIMEOUT_MS * MS / 2);
     sk_write_outcome outcome =
         cluster_apply(cluster, table, &self->shape, &self->mutation, self->job);
     if (outcome != SK_APPLIED) world_note(cluster->world, "    its check fails");

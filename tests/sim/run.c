@@ -49,6 +49,7 @@ typedef struct run {
     sim_tally *tally;
     uint64_t ttl;  /* 0 for none */
     uint64_t pace; /* the most that a writer or a reader waits between jobs */
+    bool ambush;   /* the first round aims at the narrow windows of an index's creation */
     unsigned rounds_left, playing, cast;
     sim_actor director;
 } run;
@@ -96,6 +97,10 @@ static void pick_habits(run *self)
     habits->deletes = pick_rate(world, 40);
     habits->definitions = world_percent(world, 50) ? 0 : 40 + (unsigned)world_below(world, 60);
     habits->truncations = world_percent(world, 8) ? 15 : 0;
+    self->ambush = habits->definitions && world_percent(world, 40);
+    if (!self->ambush) return;
+    habits->hot_rows = 1;
+    habits->definitions = 100;
 }
 
 static void pick_times(run *self)
@@ -181,26 +186,50 @@ static void play(void *context)
     if (--self->run->playing == 0) direct(self->run);
 }
 
-static void cast(run *self, const char *kind, uint64_t count, sim_role *role, unsigned jobs,
-                 uint64_t pace)
+static sim_actor *cast(run *self, const char *kind, sim_role *role, unsigned jobs, uint64_t pace)
 {
-    for (; count; count--) {
-        const char *name = world_text(&self->world, "%s%u", kind, ++self->cast);
-        part *added = world_new(&self->world, part, 1);
-        *added = (part){self, make_actor(self, name, true), role, jobs, pace};
-        self->playing++;
-        world_spawn(&self->world, play, added);
-    }
+    const char *name = world_text(&self->world, "%s%u", kind, ++self->cast);
+    part *added = world_new(&self->world, part, 1);
+    *added = (part){self, make_actor(self, name, true), role, jobs, pace};
+    self->playing++;
+    world_spawn(&self->world, play, added);
+    return &added->actor;
+}
+
+/* Either a quick build meets slow commits, or a slow one meets a row that never holds still. */
+static void start_ambush(run *self)
+{
+    sim_world *world = &self->world;
+    sim_weather *weather = &self->cluster.weather;
+    bool quick = world_percent(world, 50);
+    *weather = (sim_weather){.slow[DELAY_COMMIT] = quick ? 40 : 0,
+                             .lost = quick ? weather->lost : 0,
+                             .compactions = weather->compactions,
+                             .longest = weather->longest,
+                             .skew_ms = weather->skew_ms};
+    cast(self, "operator", act_as_operator, 1, 0)->fixed_delay = quick ? MS / 4 : 3 * MS;
+    for (int i = 0; i < 4; i++)
+        cast(self, "writer", act_as_ambusher, 24, lease_of(self) / 8);
+    if (!quick) cast(self, "pest", act_as_pest, 120, 0);
+    cast(self, "reader", act_as_reader, 6, lease_of(self));
+    self->ambush = false;
 }
 
 static void start_round(run *self)
 {
     sim_world *world = &self->world;
-    world_note(world, "a round begins");
+    world_note(world, "%s begins", self->ambush ? "an ambush" : "a round");
     self->cluster.weather = pick_weather(self);
-    cast(self, "writer", 2 + world_below(world, 3), act_as_writer, 12, self->pace);
-    cast(self, "reader", 1 + world_below(world, 2), act_as_reader, 10, self->pace);
-    cast(self, "operator", 1 + world_below(world, 2), act_as_operator, 4, 2 * self->pace);
+    if (self->ambush) {
+        start_ambush(self);
+        return;
+    }
+    for (uint64_t left = 2 + world_below(world, 3); left; left--)
+        cast(self, "writer", act_as_writer, 12, self->pace);
+    for (uint64_t left = 1 + world_below(world, 2); left; left--)
+        cast(self, "reader", act_as_reader, 10, self->pace);
+    for (uint64_t left = 1 + world_below(world, 2); left; left--)
+        cast(self, "operator", act_as_operator, 4, 2 * self->pace);
 }
 
 /* Waits until no request is on its way, and every cached definition is old. */
@@ -212,13 +241,14 @@ static void await_quiet(run *self)
 
 static void finish(run *self)
 {
-    sim_role *const steps[] = {finish_builds, repair_all, expect_clean, act_as_reader};
+    sim_role *const steps[] = {finish_builds, repair_all, act_as_reader};
     world_note(&self->world, "the weather clears");
     for (size_t i = 0; i < SK_COUNT(steps); i++) {
         await_quiet(self);
         actor_perform(&self->director, steps[i]);
     }
     actor_stop(&self->director);
+    audit_tables(&self->audit);
 }
 
 /* Runs between rounds, in the task of the last actor to finish. */

@@ -32,6 +32,7 @@ typedef struct sim_table {
     const char *name;
     uint64_t incarnation;
     bool index;
+    const struct sim_job *creator;
     sk_family *families; /* by name */
     size_t family_count;
     const sk_key_range *regions;

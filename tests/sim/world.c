@@ -1,7 +1,6 @@
 #include "world.h"
 
 #include <inttypes.h>
-#include <sanitizer/common_interface_defs.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -95,9 +94,15 @@ typedef struct task {
 } task;
 
 /* AddressSanitizer must be told when the stack changes. */
-#ifndef __SANITIZE_ADDRESS__
-#define __sanitizer_start_switch_fiber(saved, stack, size) ((void)(saved))
-#define __sanitizer_finish_switch_fiber(saved, stack, size) ((void)(saved))
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define leave_stack __sanitizer_start_switch_fiber
+#define enter_stack __sanitizer_finish_switch_fiber
+#define forget_stack __asan_unpoison_memory_region
+#else
+#define forget_stack(stack, size) ((void)(stack))
+#define leave_stack(saved, stack, size) ((void)(saved))
+#define enter_stack(saved, stack, size) ((void)(saved))
 #endif
 
 /* As swapcontext(), which AddressSanitizer warns of and makes slow. */
@@ -108,10 +113,10 @@ static void switch_to(fiber *to, fiber *from, bool for_good)
     getcontext(&from->registers);
     if (!back) {
         back = true;
-        __sanitizer_start_switch_fiber(for_good ? NULL : &saved, to->stack, to->stack_size);
+        leave_stack(for_good ? NULL : &saved, to->stack, to->stack_size);
         setcontext(&to->registers);
     }
-    __sanitizer_finish_switch_fiber(saved, NULL, NULL);
+    enter_stack(saved, NULL, NULL);
 }
 
 /* makecontext() passes only ints, so the task's address comes in two halves. */
@@ -120,7 +125,7 @@ static void enter(unsigned first, unsigned second)
     unsigned halves[] = {first, second};
     task *self;
     memcpy(&self, halves, sizeof self);
-    __sanitizer_finish_switch_fiber(NULL, &self->scheduler.stack, &self->scheduler.stack_size);
+    enter_stack(NULL, &self->scheduler.stack, &self->scheduler.stack_size);
     self->run(self->context);
     self->ended = true;
     switch_to(&self->scheduler, &self->own, true);
@@ -132,7 +137,9 @@ static void resume(void *context)
     self->world->running = self;
     switch_to(&self->own, &self->scheduler, false);
     self->world->running = NULL;
-    if (self->ended) munmap((void *)self->own.stack, STACK_SIZE);
+    if (!self->ended) return;
+    forget_stack(self->own.stack, STACK_SIZE); /* its last frames never returned */
+    munmap((void *)self->own.stack, STACK_SIZE);
 }
 
 void world_spawn(sim_world *world, world_action *run, void *context)

@@ -35,7 +35,7 @@ void world_free(sim_world *world);
 
 /* Actions that are due at the same time run in the order scheduled. They must not sleep. */
 void world_after(sim_world *world, uint64_t delay, world_action *action, void *context);
-void world_spawn(sim_world *world, world_action *task, void *context);
+void world_spawn(sim_world *world, world_action *run, void *context);
 void world_sleep(sim_world *world, uint64_t span);
 
 /* The true time, in milliseconds since 1970. */
