@@ -52,7 +52,7 @@ sk_slice sk_arena_copy(sk_arena *arena, sk_slice bytes)
     return sk_slice_of(copy, bytes.size);
 }
 
-void sk_arena_reset(sk_arena *arena)
+void sk_arena_rewind(sk_arena *arena)
 {
     struct sk_chunk *kept = POOLED ? arena->chunks : NULL;
     if (kept) arena->chunks = kept->older;

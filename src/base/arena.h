@@ -38,8 +38,14 @@ static inline const char *sk_arena_str(sk_arena *arena, sk_slice bytes)
     return (const char *)sk_arena_copy(arena, bytes).data;
 }
 
+void sk_arena_rewind(sk_arena *arena);
+
 /* Frees every allocation, and keeps one chunk for those to come. */
-void sk_arena_reset(sk_arena *arena);
+static inline void sk_arena_reset(sk_arena *arena)
+{
+    if (arena->chunks || arena->failed) sk_arena_rewind(arena);
+}
+
 void sk_arena_free(sk_arena *arena);
 
 #endif

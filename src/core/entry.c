@@ -1,7 +1,6 @@
 #include "core/entry.h"
 
 #include "base/hash.h"
-#include "core/cells.h"
 #include "core/keycode.h"
 
 static sk_type type_of(const sk_table *table, size_t column)
@@ -111,24 +110,35 @@ sk_slice sk_entry_span(const sk_entry *entry, const sk_table *table, const sk_in
     return span;
 }
 
-bool sk_entry_decode(sk_value *row, const sk_entry *entry, const sk_table *table,
-                     const sk_index *index, sk_arena *arena)
+static inline bool take_column(sk_value *row, sk_slice *in, const sk_table *table,
+                               sk_key_column held, const sk_columns *wanted, sk_arena *arena)
+{
+    sk_type type = type_of(table, held.column);
+    return sk_columns_has(wanted, held.column)
+               ? sk_keycode_take(&row[held.column], in, type, held.descending, arena)
+               : sk_keycode_skip(in, type, held.descending);
+}
+
+bool sk_entry_decode(sk_value *row, sk_slice *row_key, const sk_table *table, const sk_index *index,
+                     const sk_columns *wanted, sk_slice key, sk_slice cells, sk_arena *arena)
 {
     for (size_t i = 0; i < index->where_count; i++) {
         const sk_value *fixed = sk_ranges_only_value(index->where[i].ranges);
         if (fixed) row[index->where[i].column] = *fixed;
     }
-    sk_slice values = entry->values, covered = entry->covered;
-    for (const sk_key_column *key = index->keys; key < index->keys + index->key_count; key++)
-        if (!sk_keycode_take(&row[key->column], &values, type_of(table, key->column),
-                             key->descending, arena))
+    sk_slice covered, skipped;
+    sk_cells_take(&covered, &cells);
+    if (!sk_take_bytes(&skipped, &key, sk_entry_salt_size(index)) ||
+        !sk_take_bytes(&skipped, &covered, 1))
+        return false;
+    for (size_t i = 0; i < index->key_count; i++)
+        if (!take_column(row, &key, table, index->keys[i], wanted, arena)) return false;
+    for (size_t i = 0; i < index->covered_count; i++)
+        if (!take_column(row, &covered, table, (sk_key_column){index->covered[i], false}, wanted,
+                         arena))
             return false;
-    for (size_t i = 0; i < index->covered_count; i++) {
-        size_t column = index->covered[i];
-        if (!sk_keycode_take(&row[column], &covered, type_of(table, column), false, arena))
-            return false;
-    }
-    return true;
+    *row_key = key;
+    return key.size > 0;
 }
 
 static bool show_value(sk_buf *out, const char *before, sk_slice *in, const sk_column *column,

@@ -10,6 +10,7 @@
 #ifndef SK_CORE_ENTRY_H
 #define SK_CORE_ENTRY_H
 
+#include "core/cells.h"
 #include "core/schema.h"
 
 enum { SK_ENTRY_VALUES_MAX = 256, SK_ENTRY_COVERED_MAX = 64 << 10 };
@@ -80,10 +81,18 @@ static inline bool sk_entry_is_trusted(const sk_entry *entry)
 sk_slice sk_entry_span(const sk_entry *entry, const sk_table *table, const sk_index *index,
                        size_t first, size_t end);
 
-/* Sets the columns that a trusted entry holds, or that the index's WHERE fixes. Returns false if
- * it is malformed. The caller checks arena->failed. */
-bool sk_entry_decode(sk_value *row, const sk_entry *entry, const sk_table *table,
-                     const sk_index *index, sk_arena *arena);
+/* Whether a stored entry is surely trusted, as far as can be told without parsing it. */
+static inline bool sk_entry_is_plain(sk_slice key, sk_slice cells)
+{
+    sk_slice cell;
+    sk_cells_take(&cell, &cells);
+    return key.size <= SK_ENTRY_VALUES_MAX && cell.size && cell.data[0] == 0;
+}
+
+/* Sets those of the `wanted` columns that a trusted entry holds or that the index's WHERE fixes,
+ * and *row_key. Returns false if the entry is malformed. The caller checks arena->failed. */
+bool sk_entry_decode(sk_value *row, sk_slice *row_key, const sk_table *table, const sk_index *index,
+                     const sk_columns *wanted, sk_slice key, sk_slice cells, sk_arena *arena);
 
 /* Adds the entry as messages show it, such as "user_id = 'u1', covering amount = 12.50". */
 void sk_entry_show(sk_buf *out, const sk_entry *entry, const sk_table *table,

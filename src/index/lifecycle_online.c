@@ -101,6 +101,12 @@ static sk_status create_table(sk_table *table, sk_definer *self, const char *sql
     SK_TRY(sk_shelf_prepare(session, err));
     SK_TRY(sk_definer_check_unclaimed(self, name, err));
     sk_status status = describe(&layout, self, name, err);
+    if (!status &&
+        (table->tuning.block_encoding || table->tuning.compression || table->tuning.memstore_bytes))
+        sk_db_notice(
+            self->view.db,
+            "HBase table %s exists, and keeps its own block encoding, compression and memstore",
+            name);
     if (!status) return define_table(table, self, sql, &layout, err);
     if (status != SIDEKEY_NOT_FOUND) return status;
     SK_TRY(cluster_of(self)->create(

@@ -94,8 +94,9 @@ static sk_status write_rows(applier *self, sk_mutation *mutations, const sk_reco
         sk_take_varint(&replaced, &cells);
         self->written.applied += applied;
         self->written.replaced += replaced;
-        mutations[i] = (sk_mutation){
-            .key = records[i].key, .cells = cells, .remove = records[i].value.data[0]};
+        mutations[i].key = records[i].key;
+        mutations[i].cells = cells;
+        mutations[i].remove = records[i].value.data[0];
     }
     const sk_view *view = self->set->view;
     return sk_mutate(view->session, &(sk_write){&view->table->stored, mutations, count}, 1, err);
@@ -129,9 +130,9 @@ static sk_status write_entries(applier *self, sk_mutation *mutations, const sk_r
         if (!write_count || writes[write_count - 1].table != table)
             writes[write_count++] = (sk_write){table, &mutations[i], 0};
         writes[write_count - 1].count++;
-        mutations[i] = (sk_mutation){.key = sk_slice_skip(records[i].key, 1),
-                                     .cells = records[i].value,
-                                     .remove = !records[i].value.size};
+        mutations[i].key = sk_slice_skip(records[i].key, 1);
+        mutations[i].cells = records[i].value;
+        mutations[i].remove = !records[i].value.size;
     }
     if (stage == ANNOUNCE) SK_TRY(make_pending(self, mutations, count, err));
     return sk_mutate(view->session, writes, write_count, err);
@@ -157,6 +158,7 @@ static sk_status apply_stage(applier *self, write_stage stage, sk_error *err)
         sk_buf_clear(&self->mutations);
         sk_mutation *mutations = sk_buf_extend(&self->mutations, count * sizeof *mutations);
         if (!mutations) return sk_no_memory(err);
+        memset(mutations, 0, count * sizeof *mutations);
         SK_TRY(stage == ROWS ? write_rows(self, mutations, records, count, err)
                              : write_entries(self, mutations, records, count, stage, err));
 

@@ -10,9 +10,10 @@ enum {
 };
 
 typedef struct sk_candidate {
-    sk_slice key;
-    sk_entry entry;
+    const sk_row *stored;
     bool fetched;
+    bool checked; /* its row must be seen to yield it */
+    sk_slice run;
 } candidate;
 
 static uint64_t now(const sk_source *source)
@@ -39,6 +40,7 @@ static void prepare_for_entries(sk_source *source)
     for (size_t i = 0; i < table->column_count; i++)
         if (sk_column_is_in_key(&table->columns[i]) && sk_columns_has(&used, i))
             sk_columns_add(&in_key, i);
+    source->from_entry = used;
     source->from_key = sk_decoder_make(request->arena, table, &in_key, NULL);
 }
 
@@ -68,11 +70,12 @@ sk_status sk_source_open(sk_source *source, const sk_position *after, sk_error *
     const sk_request *request = source->request;
     const sk_index *index = source->path->index;
     sk_arena *arena = request->arena;
-    sk_columns tested = index ? index->inputs : (sk_columns){0}, done = {0};
+    sk_columns tested = {0}, done = {0};
     for (size_t i = 0; i < request->where_count; i++)
         sk_columns_add(&tested, request->where[i].column);
     source->tested = sk_decoder_make(arena, request->table, &tested, &done);
     source->rest = sk_decoder_make(arena, request->table, &request->wanted, &done);
+    if (index) source->indexed = sk_decoder_make(arena, request->table, &index->inputs, &done);
     source->row = sk_arena_new(arena, sk_value, request->table->column_count);
     source->next = source->usable = source->count = source->capacity = source->test_count = 0;
     if (index) prepare_for_entries(source);
@@ -117,13 +120,12 @@ static sk_status damaged(const sk_source *source, sk_error *err)
                    source->path->index->name);
 }
 
-static sk_status accept_entry(bool *accepted, sk_source *source, const sk_entry *entry,
+static sk_status accept_entry(bool *accepted, sk_source *source, const sk_row *stored,
                               sk_error *err)
 {
     sk_arena_reset(&source->scratch);
-    source->key = entry->row_key;
-    if (!sk_entry_decode(source->row, entry, source->request->table, source->path->index,
-                         &source->scratch))
+    if (!sk_entry_decode(source->row, &source->key, source->request->table, source->path->index,
+                         &source->from_entry, stored->key, stored->cells, &source->scratch))
         return damaged(source, err);
     decode(source, &source->from_key, (sk_slice){0});
     if (source->scratch.failed) return sk_no_memory(err);
@@ -131,9 +133,10 @@ static sk_status accept_entry(bool *accepted, sk_source *source, const sk_entry 
     return SIDEKEY_OK;
 }
 
-static bool yields_entry(sk_source *source, sk_slice entry_key)
+static bool yields_entry(sk_source *source, sk_slice cells, sk_slice entry_key)
 {
     const sk_index *index = source->path->index;
+    decode(source, &source->indexed, cells);
     if (!sk_entry_exists(index, source->row)) return false;
     sk_buf_clear(&source->entry_key);
     sk_entry_add_key(&source->entry_key, source->request->table, index, source->row, source->key);
@@ -151,9 +154,10 @@ static sk_status accept_row(bool *accepted, sk_source *source, const sk_row *row
     sk_arena_reset(&source->scratch);
     source->key = row->key;
     decode(source, &source->tested, row->cells);
-    *accepted = sk_restrictions_hold(request->where, request->where_count, source->row) &&
-                (!named_by || request->greedy || yields_entry(source, named_by->key));
+    *accepted = sk_restrictions_hold(request->where, request->where_count, source->row);
     if (*accepted) decode(source, &source->rest, row->cells);
+    if (*accepted && named_by && named_by->checked)
+        *accepted = yields_entry(source, row->cells, named_by->stored->key);
     return source->scratch.failed || source->entry_key.failed ? sk_no_memory(err) : SIDEKEY_OK;
 }
 
@@ -183,25 +187,50 @@ static sk_status advance_probe(sk_source *source, sk_error *err)
     return SIDEKEY_OK;
 }
 
+static sk_slice run_of(const sk_source *source, const sk_entry *entry)
+{
+    const sk_path *path = source->path;
+    if (path->sort == SK_SORT_RUNS)
+        return sk_entry_span(entry, source->request->table, path->index, path->order_start,
+                             path->order_end);
+    return entry->cut && source->request->order.count ? entry->values : (sk_slice){0};
+}
+
+/* Sets *wanted unless the entry can be ruled out, and adds its row to the get if that is needed. */
+static sk_status sift_entry(bool *wanted, candidate *next, sk_get *get, sk_source *source,
+                            sk_error *err)
+{
+    const sk_path *path = source->path;
+    const sk_row *stored = next->stored;
+    *wanted = true;
+    if (path->covered && path->sort != SK_SORT_RUNS &&
+        sk_entry_is_plain(stored->key, stored->cells))
+        return SIDEKEY_OK;
+    sk_entry entry;
+    if (!sk_entry_parse(&entry, source->request->table, path->index, stored->key, stored->cells))
+        return damaged(source, err);
+    bool trusted = sk_entry_is_trusted(&entry);
+    next->run = run_of(source, &entry);
+    next->fetched = !(trusted && path->covered);
+    if (!next->fetched) return SIDEKEY_OK;
+    /* In a snapshot, the row of a trusted entry cannot have moved on since the entry was read. */
+    next->checked = !source->request->greedy && !(trusted && source->session->ops->transactions);
+    *wanted = !sk_probe_rules_out(source->probe, entry.row_key);
+    if (*wanted && trusted && source->test_count) SK_TRY(accept_entry(wanted, source, stored, err));
+    if (*wanted) source->keys[get->key_count++] = entry.row_key;
+    return SIDEKEY_OK;
+}
+
 /* Keeps the batch's entries that may still match, and starts to fetch the rows that they need. */
 static sk_status sift_entries(sk_source *source, sk_error *err)
 {
-    const sk_path *path = source->path;
-    const sk_table *table = source->request->table;
-    sk_get get = {.table = &table->stored, .keys = source->keys, .only = source->only};
+    sk_get get = {
+        .table = &source->request->table->stored, .keys = source->keys, .only = source->only};
     candidate *kept = source->candidates;
-    for (const sk_row *stored = source->batch; stored < source->batch + source->count; stored++) {
-        if (!sk_entry_parse(&kept->entry, table, path->index, stored->key, stored->cells))
-            return damaged(source, err);
-        bool trusted = sk_entry_is_trusted(&kept->entry), wanted = true;
-        kept->key = stored->key;
-        kept->fetched = !(trusted && path->covered);
-        if (kept->fetched) {
-            wanted = !sk_probe_rules_out(source->probe, kept->entry.row_key);
-            if (wanted && trusted && source->test_count)
-                SK_TRY(accept_entry(&wanted, source, &kept->entry, err));
-            if (wanted) source->keys[get.key_count++] = kept->entry.row_key;
-        }
+    for (size_t i = 0; i < source->count; i++) {
+        bool wanted;
+        *kept = (candidate){.stored = &source->batch[i]};
+        SK_TRY(sift_entry(&wanted, kept, &get, source, err));
         kept += wanted;
     }
     source->usable = (size_t)(kept - source->candidates);
@@ -235,20 +264,11 @@ static sk_status read_batch(sk_source *source, sk_error *err)
     return sift_entries(source, err);
 }
 
-static sk_slice run_of(const sk_source *source, const sk_entry *entry)
-{
-    const sk_path *path = source->path;
-    if (path->sort == SK_SORT_RUNS)
-        return sk_entry_span(entry, source->request->table, path->index, path->order_start,
-                             path->order_end);
-    return entry->cut && source->request->order.count ? entry->values : (sk_slice){0};
-}
-
 static sk_status accept_candidate(bool *accepted, sk_source *source, const candidate *next,
                                   sk_error *err)
 {
-    source->run = run_of(source, &next->entry);
-    if (!next->fetched) return accept_entry(accepted, source, &next->entry, err);
+    source->run = next->run;
+    if (!next->fetched) return accept_entry(accepted, source, next->stored, err);
     const sk_row *row;
     uint64_t start = now(source);
     SK_TRY(sk_stream_answer(&row, &source->fetched, err));

@@ -27,7 +27,9 @@ typedef struct sk_source {
     sidekey_stats *stats;
 
     sk_decoder tested, rest; /* of a table's row: what decides on it, and what else is needed */
-    sk_decoder from_key;     /* what an entry's row key must give */
+    sk_decoder indexed;      /* ... and what else its entry is made from */
+    sk_columns from_entry;   /* what a trusted entry must give, ... */
+    sk_decoder from_key;     /* ... and of that, its row key */
     sk_restriction *tests;   /* the conditions to test on a trusted entry */
     size_t test_count;
     const sk_columns *only; /* the table's cells that will do, as in sk_scan */
