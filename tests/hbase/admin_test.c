@@ -197,9 +197,11 @@ static void a_refused_setting_leaves_no_table(void **state)
     };
     for (size_t i = 0; i < SK_COUNT(cases); i++) {
         sk_status status = create_tuned("refused", cases[i].tuning);
-        assert_true(status == SIDEKEY_IO || status == SIDEKEY_INVALID);
+        if (status != SIDEKEY_IO && status != SIDEKEY_INVALID)
+            fail_msg("%s: status %d: %s", cases[i].words, status, t.err->message);
         /* The master spells a codec differently once it has failed. */
         if (!strcasestr(t.err->message, cases[i].words)) fail_msg("%s", t.err->message);
+        assert_null(strstr(t.err->message, "bypass"));
         assert_false(exists("refused"));
     }
     assert_int_equal(create_tuned("no good", (sk_tuning){0}), SIDEKEY_INVALID);

@@ -99,6 +99,14 @@ static sk_status await(change *self, const Skpb__Procedure *procedure)
                    procedure->id, (deadline - now) / 1000);
 }
 
+/* The master suggests switching off the check that failed, which would leave the table stuck. */
+static sk_status without_bad_advice(sk_status status, sk_error *err)
+{
+    char *advice = strstr(err->message, " Set hbase.table.sanity.checks");
+    if (advice) *advice = '\0';
+    return status;
+}
+
 /* Runs the procedure that a request asks for, to its end. */
 static sk_status run(change *self, const char *method, const ProtobufCMessage *request)
 {
@@ -107,7 +115,7 @@ static sk_status run(change *self, const char *method, const ProtobufCMessage *r
         .method = method, .request = request, .response_type = &skpb__procedure__descriptor};
     sk_status status = sk_hbase_call_master(&call, &job->arena, job->session, job->err);
     memcpy(self->exception, call.exception, sizeof self->exception);
-    if (status) return status;
+    if (status) return without_bad_advice(status, job->err);
     const Skpb__Procedure *procedure = call.response;
     return procedure->has_id ? await(self, procedure) : SIDEKEY_OK;
 }
