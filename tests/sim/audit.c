@@ -69,10 +69,11 @@ bool window_has_doubt(sim_window window)
 /* ---- The invariant --------------------------------------------------------------------------- */
 
 /* A truncation outdates an index that the catalog still has as ready. */
-static bool is_trusted(const sim_audit *audit, const sk_index *index)
+static bool is_trusted(const sim_audit *audit, const struct sim_trust *trust)
 {
     const sim_table *data = cluster_table(audit->cluster, MODEL_TABLE.name);
-    return index->state == SK_INDEX_READY && index->basis[SK_BASIS_TABLE] == data->incarnation;
+    return trust->index && audit->cluster->world->now < trust->until &&
+           trust->index->basis[SK_BASIS_TABLE] == data->incarnation;
 }
 
 /* Leaves both empty if the row should have no entry. */
@@ -121,21 +122,29 @@ static void check_index(sim_audit *audit, const sk_index *index, const sim_table
     sk_buf_free(&cells);
 }
 
+/* NULL, and a failure, if the table of an index that is in use is gone. */
+static const sim_table *entries_of(const sim_audit *audit, const sk_index *index)
+{
+    const sim_table *entries = cluster_table(audit->cluster, index->stored.name);
+    if (!entries) world_fail(audit->cluster->world, "%s is in use, but has no table", index->name);
+    return entries;
+}
+
 static void check_row(sim_audit *audit, size_t row)
 {
-    if (audit->doubts[row]) return;
-    for (size_t i = 0; i < audit->definition.index_count; i++) {
-        const sk_index *index = &audit->definition.indexes[i];
-        const sim_table *entries = cluster_table(audit->cluster, index->stored.name);
-        if (!entries && index->state != SK_INDEX_IDLE)
-            world_fail(audit->cluster->world, "%s is in use, but has no table", index->name);
-        else if (entries && is_trusted(audit, index))
-            check_index(audit, index, entries, row);
+    for (size_t i = 0; !audit->doubts[row] && i < INDEX_COUNT; i++) {
+        const struct sim_trust *trust = &audit->trusted[i];
+        const sim_table *entries =
+            is_trusted(audit, trust) ? entries_of(audit, trust->index) : NULL;
+        if (entries) check_index(audit, trust->index, entries, row);
     }
 }
 
 void audit_all(sim_audit *audit)
 {
+    for (size_t i = 0; i < audit->definition.index_count; i++)
+        if (audit->definition.indexes[i].state != SK_INDEX_IDLE)
+            entries_of(audit, &audit->definition.indexes[i]);
     for (size_t row = 0; row < ROW_COUNT; row++) {
         model_row now = stored_row(audit, row);
         if (!model_equal(&now, &latest(audit, row)->row)) record(audit, row, true);
@@ -200,6 +209,18 @@ static bool was_maintained(const sk_table *before, const sk_index *index)
            memcmp(old->basis, index->basis, sizeof old->basis) == 0;
 }
 
+static void update_trust(sim_audit *audit)
+{
+    uint64_t lease_end = audit->cluster->world->now + audit->cluster->lease_ms * MS;
+    for (size_t i = 0; i < INDEX_COUNT; i++) {
+        const sk_index *index = sk_table_find_index(&audit->definition, INDEXES[i].name);
+        if (index && index->state == SK_INDEX_READY)
+            audit->trusted[i] = (struct sim_trust){index, UINT64_MAX};
+        else
+            audit->trusted[i].until = SK_MIN(audit->trusted[i].until, lease_end);
+    }
+}
+
 static void audit_definition(sim_audit *audit, sk_slice record)
 {
     static const char *const STATES[] = {[SK_INDEX_IDLE] = "idle",
@@ -219,6 +240,7 @@ static void audit_definition(sim_audit *audit, sk_slice record)
         if (index->state != SK_INDEX_IDLE && !was_maintained(&before, index))
             audit->index_began = world->now;
     }
+    update_trust(audit);
     audit_all(audit);
 }
 

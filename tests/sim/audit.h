@@ -1,8 +1,9 @@
 /* The truth: every state that each row has had, as the servers saw it. After each step it checks
  *
  * - that a row changed only as the job whose commit landed meant it to, and only once;
- * - the invariant of tests/protocol/index.pml, for every ready index. *Complete:* each row that
- *   should have an entry has one. *Sound:* each settled entry is what its row yields.
+ * - the invariant of tests/protocol/index.pml, for every index that is ready or was within the last
+ *   lease. *Complete:* each row that should have an entry has one. *Sound:* each settled entry is
+ *   what its row yields.
  *
  * A row is *in doubt* while a late writer mends its entries, and for a lease after a truncation.
  * Its old states then still count as current. */
@@ -24,6 +25,10 @@ typedef struct sim_audit {
     unsigned doubts[ROW_COUNT];  /* how many reasons there are */
     sk_table definition;         /* as the catalog has it now */
     uint64_t index_began;        /* when writers were last given another index to maintain */
+    struct sim_trust {
+        const sk_index *index; /* as it was when last ready; NULL if it never was */
+        uint64_t until;        /* when the last reader will have heard that it no longer is */
+    } trusted[INDEX_COUNT];
     unsigned truncations;
     uint64_t late_commits;
 } sim_audit;
