@@ -3,7 +3,7 @@
 #   make              build/sidekey and build/libsidekey.so
 #   make deps         install the Debian packages that are missing
 #   make demo         a million orders, queried without and with indexes
-#   make demo-hbase   the same on a real HBase cluster, which it starts and stops
+#   make demo-hbase   the same with fewer orders on real HBase, which it starts and stops
 #   make test         format, lint, and every test, plain and under ASan and UBSan, and on HBase
 #   make soak         the simulator on 10,000 seeds; choose others with SEEDS= and FIRST=
 #   make model        check the write protocol with spin: some minutes, and up to 12 GB
