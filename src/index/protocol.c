@@ -115,7 +115,9 @@ static sk_status prepare_commit(write_round *self, attempt *try, const sk_row *r
     if (!times) return sk_no_memory(err);
     if (after.exists) add_change(&self->scratch, times, before, intent, commit->version);
     commit->cells = keep_scratch(self);
-    bool live = after.exists && !after.cells.size && !row->history->others;
+    /* Cells that the table does not name may expire, so they do not stand for a written row. */
+    bool live =
+        self->protocol->repairs ? sk_stamp_is_live(stamp) : after.exists && !after.cells.size;
     sk_stamp_add(&self->scratch, stamp, live, commit->version, job->token);
     commit->stamp = keep_scratch(self);
     commit->stamp_life_ms = after.exists ? 0 : SK_GRACE_MS;
