@@ -43,7 +43,9 @@ static void truncate_table(sim_actor *actor)
 static void check_finding(void *context, const sidekey_finding *finding)
 {
     sim_actor *actor = context;
-    if (finding->verdict == SIDEKEY_NOT_READY || actor->process->crashed) return;
+    if (finding->verdict == SIDEKEY_NOT_READY || actor->process->crashed ||
+        audit_met_truncation(actor->audit, actor->job))
+        return;
     size_t row = model_row_number(sk_slice_str(finding->key));
     if (row < ROW_COUNT && window_has_doubt(audit_window(actor->audit, actor->job, row))) return;
     world_fail(actor->world, "%s raised a false alarm: %s in %s for %s: %s", actor->job->name,

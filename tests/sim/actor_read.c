@@ -126,7 +126,7 @@ static void check_row(query *self, const sidekey_value *values)
                             ? "which it never was, or which does not match"
                         : !follows(self, &returned) ? "out of order"
                                                     : NULL;
-    if (fault)
+    if (fault && !audit_met_truncation(self->actor->audit, self->actor->job))
         world_fail(world, "%s returned %s as %s, %s", name, ROW_KEYS[row],
                    model_show(world, &returned), fault);
     self->seen[row]++;
@@ -196,5 +196,7 @@ void act_as_reader(sim_actor *actor)
         world_sleep(actor->world, process_delay(actor->process, DELAY_PAUSE));
         status = read_page(&self, &err);
     }
-    if (actor_hears(actor, status, &err) && !status) check_counts(&self);
+    if (actor_hears(actor, status, &err) && !status &&
+        !audit_met_truncation(actor->audit, actor->job))
+        check_counts(&self);
 }

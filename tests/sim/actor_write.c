@@ -43,6 +43,14 @@ static bool had_nothing_to_do(const model_change *change, sim_window window)
     return false;
 }
 
+/* What a change erases may have expired since the writer read it. */
+static bool was_overtaken_by_expiry(const sim_actor *actor, const model_change *change)
+{
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        if (change->columns >> i & 1 && change->values[i] != NONE) return false;
+    return change->action == SIDEKEY_UPSERT && actor->job->expiries != actor->cluster->expiries;
+}
+
 static bool was_refused(const model_change *change, sim_window window)
 {
     for (const sim_moment *moment = window.first; moment < window.end; moment++)
@@ -53,7 +61,7 @@ static bool was_refused(const model_change *change, sim_window window)
 static void check_answer(sim_actor *actor, sk_status status, uint64_t applied, const sk_error *err)
 {
     sim_job *job = actor->job;
-    if (!actor_hears(actor, status, err) || job->truncations != actor->audit->truncations) return;
+    if (!actor_hears(actor, status, err) || audit_met_truncation(actor->audit, job)) return;
     actor->tally->counts[TALLY_WRITES] += !status && applied;
     actor->tally->counts[TALLY_UNKNOWN_WRITES] += status == SIDEKEY_OUTCOME_UNKNOWN;
     if (status == SIDEKEY_OUTCOME_UNKNOWN) return;
@@ -66,7 +74,8 @@ static void check_answer(sim_actor *actor, sk_status status, uint64_t applied, c
         landed += job->landed[row];
         if (job->landed[row]) continue;
         refused |= was_refused(&job->changes[row], window);
-        if (!status && !had_nothing_to_do(&job->changes[row], window))
+        if (!status && !had_nothing_to_do(&job->changes[row], window) &&
+            !was_overtaken_by_expiry(actor, &job->changes[row]))
             world_fail(actor->world, "%s was acknowledged, but never changed %s", job->name,
                        ROW_KEYS[row]);
     }

@@ -181,7 +181,7 @@ static void check_commit(sim_audit *audit, sim_job *job, size_t row, const model
                         : explains(audit, job, row, after) ? NULL
                                                            : "which it did not mean";
     job->landed[row] = true;
-    if (fault && job->truncations == audit->truncations)
+    if (fault && !audit_met_truncation(audit, job))
         world_fail(world, "%s changed %s from %s to %s, %s", job->name, ROW_KEYS[row],
                    model_show(world, &latest(audit, row)->row), model_show(world, after), fault);
 }
@@ -280,34 +280,23 @@ void audit_mutation(sim_audit *audit, const sim_table *table, sk_slice key, sim_
     }
 }
 
-/* ---- Doubt ----------------------------------------------------------------------------------- */
-
-static void lift_doubt(sim_audit *audit, size_t row)
-{
-    audit->doubts[row]--;
-    record(audit, row, true);
-    check_row(audit, row);
-}
-
-static void trust_again(void *audit)
-{
-    for (size_t row = 0; row < ROW_COUNT; row++)
-        lift_doubt(audit, row);
-}
-
 void audit_truncation(sim_audit *audit)
 {
-    audit->truncations++;
-    for (size_t row = 0; row < ROW_COUNT; row++) {
-        audit->doubts[row]++;
+    audit->truncation_noticed = audit->cluster->world->now + audit->cluster->lease_ms * MS;
+    for (size_t row = 0; row < ROW_COUNT; row++)
         record(audit, row, false);
-    }
-    world_after(audit->cluster->world, audit->cluster->lease_ms * MS, trust_again, audit);
+}
+
+/* ---- Jobs ------------------------------------------------------------------------------------ */
+
+bool audit_met_truncation(const sim_audit *audit, const sim_job *job)
+{
+    return job->began < audit->truncation_noticed;
 }
 
 void audit_begin(sim_audit *audit, sim_job *job)
 {
-    job->truncations = audit->truncations;
+    job->began = audit->cluster->world->now;
     job->expiries = audit->cluster->expiries;
     for (size_t row = 0; row < ROW_COUNT; row++) {
         const sim_moment *start = latest(audit, row);
@@ -319,7 +308,11 @@ void audit_begin(sim_audit *audit, sim_job *job)
 
 void audit_end(sim_audit *audit, sim_job *job)
 {
-    for (size_t row = 0; row < ROW_COUNT; row++)
-        if (job->mends >> row & 1) lift_doubt(audit, row);
+    for (size_t row = 0; row < ROW_COUNT; row++) {
+        if (!(job->mends >> row & 1)) continue;
+        audit->doubts[row]--;
+        record(audit, row, true);
+        check_row(audit, row);
+    }
     job->mends = 0;
 }

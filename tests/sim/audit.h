@@ -5,8 +5,8 @@
  *   lease. *Complete:* each row that should have an entry has one. *Sound:* each settled entry is
  *   what its row yields.
  *
- * A row is *in doubt* while a late writer mends its entries, and for a lease after a truncation.
- * Its old states then still count as current. */
+ * A row is *in doubt* while a late writer mends its entries. Its old states then still count as
+ * current. */
 #ifndef SIM_AUDIT_H
 #define SIM_AUDIT_H
 
@@ -29,7 +29,7 @@ typedef struct sim_audit {
         const sk_index *index; /* as it was when last ready; NULL if it never was */
         uint64_t until;        /* when the last reader will have heard that it no longer is */
     } trusted[INDEX_COUNT];
-    unsigned truncations;
+    uint64_t truncation_noticed; /* when every process will know of the last one */
     uint64_t late_commits;
 } sim_audit;
 
@@ -39,8 +39,8 @@ typedef struct sim_job {
     bool mortal;              /* its process may crash */
     bool troubled;            /* a fault has struck it */
     size_t starts[ROW_COUNT]; /* the moment at which it found each row */
-    unsigned truncations;     /* these two as they stood when it began */
-    uint64_t expiries;
+    uint64_t began;
+    uint64_t expiries; /* the cluster's, by then */
 
     model_change changes[ROW_COUNT];
     bool landed[ROW_COUNT];
@@ -67,6 +67,9 @@ bool audit_index_began_since(const sim_audit *audit, const sim_table *table, uin
 
 void audit_begin(sim_audit *audit, sim_job *job);
 void audit_end(sim_audit *audit, sim_job *job);
+
+/* Nothing is promised to a job that runs between a truncation and its notice. */
+bool audit_met_truncation(const sim_audit *audit, const sim_job *job);
 
 /* The states that a row has had since the job began, oldest first. There is at least one. They
  * live until the task sleeps. */
