@@ -8,8 +8,14 @@
 typedef struct option_spec {
     const char *name;     /* NULL ends a list */
     const char *argument; /* such as "FORMAT"; NULL for a flag */
-    const char *help;     /* may have several lines */
+    const char *help;     /* may have several lines; NULL if only the program itself passes it */
 } option_spec;
+
+/* An option that several commands take. main.c applies it. */
+#define RATE_OPTION                                                                                \
+    {                                                                                              \
+        "rate", "ROWS", "on HBase, the most rows a second that a build or check reads"             \
+    }
 
 typedef struct arguments arguments;
 
@@ -26,7 +32,7 @@ typedef struct command {
 } command;
 
 extern const command sql_command, load_command, build_command, verify_command, why_command,
-    status_command;
+    status_command, inspect_command;
 
 /* All that the program accepts. */
 typedef struct grammar {

@@ -28,13 +28,28 @@ static void add_options(sk_buf *out, const char *heading, const option_spec *spe
 {
     if (specs) sk_buf_printf(out, "\n%s:\n", heading);
     for (; specs && specs->name; specs++)
-        add_item(out, "--", specs->name, specs->argument, specs->help);
+        if (specs->help) add_item(out, "--", specs->name, specs->argument, specs->help);
 }
 
 static void add_examples(sk_buf *out, const char *examples)
 {
     sk_buf_add_str(out, "\nExamples:\n");
     add_aligned(out, out->size, MARGIN, examples);
+}
+
+static void add_stores(sk_buf *out)
+{
+    sk_buf_add_str(
+        out,
+        "\nStores:\n"
+        "  FOLDER                          an embedded store\n"
+        "  hbase+zk://HOST:2181,.../hbase  HBase, found through ZooKeeper\n"
+        "  hbase+rpc://HOST:16000,...      HBase, found through its masters or region servers\n"
+        "  PATH/hbase-site.xml             HBase, as that file says\n"
+        "\nSettings may follow an HBase address, as ?KEY=VALUE&...:\n"
+        "  namespace=NS                    where the catalog and unqualified tables live\n"
+        "  maintenance=client              every write to an indexed table goes through Sidekey\n"
+        "  lease_ms=N                      how long definitions are cached (default: 2000)\n");
 }
 
 static void add_overview(sk_buf *out, const grammar *accepted)
@@ -45,6 +60,7 @@ static void add_overview(sk_buf *out, const grammar *accepted)
         add_item(out, "", (*c)->name, (*c)->operands, (*c)->summary);
     add_item(out, "", "help", "[COMMAND]", "show a command's options and examples");
     add_options(out, "Options", accepted->options);
+    add_stores(out);
     add_examples(out, "export SIDEKEY_STORE=shop\n"
                       "sidekey sql \"CREATE TABLE users (id BIGINT PRIMARY KEY, city TEXT)\"\n"
                       "sidekey load users users.csv\n"

@@ -5,14 +5,16 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "quantities.h"
 
 static const command *const commands[] = {
-    &sql_command, &load_command,   &build_command, &verify_command,
-    &why_command, &status_command, NULL,
+    &sql_command, &load_command,   &build_command,   &verify_command,
+    &why_command, &status_command, &inspect_command, NULL,
 };
 
 static const option_spec global_options[] = {
-    {"store", "STORE", "the folder of an embedded store (default: $SIDEKEY_STORE)"},
+    {"store", "STORE", "a folder, or an HBase address (default: $SIDEKEY_STORE)"},
+    {"timeout", "SECONDS", "how long one call to HBase is retried (default: 60)"},
     {"help", NULL, "show this help"},
     {"version", NULL, "show the version"},
     {0},
@@ -31,6 +33,16 @@ static void prepare_process(void)
         if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
+/* Applies the options that concern the store, whichever command took them. */
+static sk_status choose_store(session *s, const arguments *args, sk_error *err)
+{
+    const char *store = option_value(args, "store");
+    s->store = store ? store : getenv("SIDEKEY_STORE");
+    if (option_value(args, "allow-scan")) s->options.scan_limit = SIDEKEY_ANY_SCAN;
+    SK_TRY(option_duration(&s->options.timeout_ms, args, "timeout", err));
+    return option_count(&s->options.rows_per_second, args, "rate", err);
+}
+
 static sk_status dispatch(session *s, int argc, char **argv, sk_error *err)
 {
     arguments args;
@@ -42,8 +54,7 @@ static sk_status dispatch(session *s, int argc, char **argv, sk_error *err)
     } else if (!args.command) {
         return sk_fail(err, SIDEKEY_INVALID, "no command given; see 'sidekey --help'");
     } else {
-        const char *store = option_value(&args, "store");
-        s->store = store ? store : getenv("SIDEKEY_STORE");
+        SK_TRY(choose_store(s, &args, err));
         SK_TRY(args.command->run(s, &args, err));
     }
     return console_flush(&s->console, err);

@@ -7,7 +7,9 @@
 #include "console/interrupts.h"
 
 typedef struct session {
-    const char *store; /* as the user named it, or NULL */
+    const char *store;                      /* as the user named it, or NULL */
+    sidekey_options options;                /* for the next opening of the store */
+    void (*on_progress)(struct session *s); /* if set, called instead of showing the library's */
     sidekey_db *db;
     console console;
     interrupts interrupts;
@@ -23,5 +25,8 @@ void session_init(session *s);
 /* Opens s->db, with its progress and notices on the console, and starts to catch Ctrl-C. */
 sk_status session_open(session *s, store_policy policy, sk_error *err);
 void session_close(session *s);
+
+/* Whether the store, which must be named, is a cluster. */
+bool session_is_on_hbase(const session *s);
 
 #endif

@@ -5,24 +5,19 @@
 static const sidekey_result_column columns[] = {
     {"table", SIDEKEY_TEXT},   {"index", SIDEKEY_TEXT},    {"state", SIDEKEY_TEXT},
     {"rows", SIDEKEY_INTEGER}, {"bytes", SIDEKEY_INTEGER}, {"buckets", SIDEKEY_INTEGER},
+    {"detail", SIDEKEY_TEXT},
 };
-
-/* What does not apply is NULL, but in a table for people a blank is easier to read. */
-static sidekey_value nothing(const printer *p)
-{
-    return p->format == &table_format ? sidekey_text("") : sidekey_null();
-}
 
 static sidekey_value measure(const printer *p, int64_t number)
 {
-    return number < 0 ? nothing(p) : sidekey_integer(number);
+    return number < 0 ? printer_nothing(p) : sidekey_integer(number);
 }
 
 static sk_status print_table(printer *p, const sidekey_table_info *table, sk_error *err)
 {
-    sidekey_value name = sidekey_text(table->name), none = nothing(p);
+    sidekey_value name = sidekey_text(table->name), none = printer_nothing(p);
     sidekey_value own[] = {name, none, none, measure(p, table->rows), measure(p, table->bytes),
-                           none};
+                           none, none};
     SK_TRY(printer_row(p, own, err));
     for (size_t i = 0; i < table->index_count; i++) {
         const sidekey_index_info *index = &table->indexes[i];
@@ -31,7 +26,8 @@ static sk_status print_table(printer *p, const sidekey_table_info *table, sk_err
                                sidekey_text(index->state),
                                measure(p, index->entries),
                                measure(p, index->bytes),
-                               sidekey_integer(index->buckets)};
+                               sidekey_integer(index->buckets),
+                               *index->detail ? sidekey_text(index->detail) : none};
         SK_TRY(printer_row(p, row, err));
     }
     return SIDEKEY_OK;
@@ -71,8 +67,10 @@ const command status_command = {
     .operands = "[TABLE]",
     .max_operands = 1,
     .summary = "show tables and indexes, with their states and sizes",
-    .description = "Lists each table, or just TABLE, with its rows and bytes, and then each of\n"
-                   "its indexes with its state, entries, bytes and salt buckets.",
+    .description =
+        "Lists each table, or just TABLE, with its rows and bytes, and then each of\n"
+        "its indexes with its state, entries, bytes and salt buckets. On HBase rows are\n"
+        "not counted, and `detail` says how far a build is, or why an index is outdated.",
     .options = (const option_spec[]){FORMAT_OPTION, {0}},
     .examples = "sidekey --store shop status\n"
                 "sidekey --store shop status orders --format json",

@@ -2,13 +2,15 @@
 #include "command.h"
 #include "console/text.h"
 #include "output/printer.h"
+#include "quantities.h"
 
 enum { LISTED = 20 }; /* of each verdict, so that bad values cannot crowd out a fault */
 
 static const sidekey_result_column columns[] = {{"verdict", SIDEKEY_TEXT},
                                                 {"subject", SIDEKEY_TEXT},
                                                 {"row_key", SIDEKEY_TEXT},
-                                                {"detail", SIDEKEY_TEXT}};
+                                                {"detail", SIDEKEY_TEXT},
+                                                {"since", SIDEKEY_TIMESTAMP}};
 
 typedef struct listing {
     session *session;
@@ -35,10 +37,11 @@ static void list_finding(void *context, const sidekey_finding *finding)
         l->unlisted++;
         return;
     }
+    if (!l->status) l->status = begin_listing(l, &l->error);
     sidekey_value row[] = {sidekey_text(sidekey_verdict_name(finding->verdict)),
                            sidekey_text(finding->subject), sidekey_text(finding->key),
-                           sidekey_text(finding->detail)};
-    if (!l->status) l->status = begin_listing(l, &l->error);
+                           sidekey_text(finding->detail),
+                           printer_time(&l->printer, finding->since)};
     if (!l->status) l->status = printer_row(&l->printer, row, &l->error);
 }
 
@@ -55,31 +58,67 @@ static sk_status end_listing(listing *l, sk_status status, sk_error *err)
 
 static void add_faults(sk_buf *out, const sidekey_report *report, uint64_t faults)
 {
-    text_add_count(out, faults, "fault (", "faults (");
-    text_add_count(out, report->missing, "missing, ", "missing, ");
-    text_add_count(out, report->orphans, "orphan, ", "orphans, ");
-    text_add_count(out, report->stale, "stale)", "stale)");
+    if (faults) {
+        text_add_count(out, faults, "fault (", "faults (");
+        text_add_count(out, report->missing, "missing, ", "missing, ");
+        text_add_count(out, report->orphans, "orphan, ", "orphans, ");
+        text_add_count(out, report->stale, "stale)", "stale)");
+    }
+    if (faults && report->outdated) sk_buf_add_str(out, " and ");
+    if (report->outdated)
+        text_add_count(out, report->outdated, "outdated index", "outdated indexes");
 }
 
-static void summarise(const listing *l, const char *table, const sidekey_report *report,
-                      bool repair)
+static bool is_sampled(const sidekey_verify_options *options)
 {
-    sk_buf *out = &l->session->summary;
+    return options->sample > 0 && options->sample < 1;
+}
+
+static void add_part(sk_buf *out, const sidekey_verify_options *options)
+{
+    sk_buf_add_str(out, " in ");
+    if (is_sampled(options)) sk_buf_printf(out, "a sample of %g%%", options->sample * 100);
+    if (!options->since) return;
+    sk_buf_printf(out, "%swhat was written since ", is_sampled(options) ? " of " : "");
+    text_add_time(out, options->since);
+}
+
+/* Only a check of everything may call a table clean. */
+static void add_verdict(sk_buf *out, const char *table, const sidekey_report *report,
+                        const sidekey_verify_options *options)
+{
     uint64_t faults = report->missing + report->orphans + report->stale;
-    l->session->found_fault = report->repaired < faults;
-    sk_buf_printf(out, "%s %s", table, !faults ? "is clean" : repair ? "had " : "has ");
-    if (faults) add_faults(out, report, faults);
+    bool sound = !faults && !report->outdated, partial = is_sampled(options) || options->since;
+    if (sound) {
+        sk_buf_printf(out, "%s %s", table, partial ? "has no faults" : "is clean");
+    } else {
+        sk_buf_printf(out, "%s %s ", table, options->repair ? "had" : "has");
+        add_faults(out, report, faults);
+    }
+    if (partial) add_part(out, options);
     sk_buf_add_str(out, ": checked ");
     text_add_count(out, report->rows, "row and ", "rows and ");
     text_add_count(out, report->entries, "entry in ", "entries in ");
     text_add_count(out, report->indexes, "index.", "indexes.");
-    if (faults && repair) {
+    if (partial) sk_buf_add_str(out, " The rest was not checked.");
+    if (sound) return;
+    if (options->repair) {
         sk_buf_add_str(out, " Repaired ");
         text_add_count(out, report->repaired, "fault.", "faults.");
-    } else if (faults) {
+    } else {
         sk_buf_add_str(out, " Run again with --repair.");
     }
-    text_add_remark(out, l->found[SIDEKEY_NOT_READY], "index is not ready, and was not checked.",
+}
+
+static void summarise(const listing *l, const char *table, const sidekey_report *report,
+                      const sidekey_verify_options *options)
+{
+    sk_buf *out = &l->session->summary;
+    l->session->found_fault =
+        report->repaired < report->missing + report->orphans + report->stale + report->outdated;
+    add_verdict(out, table, report, options);
+    text_add_remark(out, l->found[SIDEKEY_NOT_READY] - report->outdated,
+                    "index is not ready, and was not checked.",
                     "indexes are not ready, and were not checked.");
     text_add_remark(out, report->bad_values, "bad value reads as NULL.",
                     "bad values read as NULL.");
@@ -94,14 +133,20 @@ static sk_status run_verify(session *s, const arguments *args, sk_error *err)
     const char *table = args->operands[0];
     listing l = {.session = s, .all = option_value(args, "all") != NULL};
     SK_TRY(format_find(&l.format, &s->console, option_value(args, "format"), err));
-    SK_TRY(session_open(s, STORE_MUST_EXIST, err));
     sidekey_verify_options options = {.size = sizeof options,
                                       .repair = option_value(args, "repair") != NULL,
                                       .found = list_finding,
                                       .context = &l};
+    SK_TRY(option_past(&options.since, args, "since", err));
+    SK_TRY(option_share(&options.sample, args, "sample", err));
+    SK_TRY(session_open(s, STORE_MUST_EXIST, err));
+    if (options.since && !session_is_on_hbase(s)) {
+        console_say(&s->console, "Note: an embedded store keeps no times, so --since is ignored");
+        options.since = 0;
+    }
     sidekey_report report;
     SK_TRY(end_listing(&l, sidekey_verify(&report, s->db, table, &options, err), err));
-    summarise(&l, table, &report, options.repair);
+    summarise(&l, table, &report, &options);
     return SIDEKEY_OK;
 }
 
@@ -114,16 +159,22 @@ const command verify_command = {
     .description =
         "Compares every ready index of TABLE with its rows, while writers go on, and lists\n"
         "missing, orphan and stale entries. A value that does not decode as its type is\n"
-        "listed too, but is no fault. Exits with 0 if the table is clean or every fault\n"
-        "was repaired, and otherwise with 1.",
+        "listed too, but is no fault. Exits with 1 if it finds a fault or an outdated\n"
+        "index, unless all were repaired.",
     .options =
         (const option_spec[]){
-            {"repair", NULL, "put faulty entries right"},
+            {"repair", NULL, "put faulty entries right, and rebuild outdated indexes"},
+            {"since", "TIME",
+             "on HBase, check only what was written since a time such as\n"
+             "2026-03-01T08:00:00Z, or within an age: 90s, 30m, 2h, 7d"},
+            {"sample", "SHARE", "check only a random share, such as 0.01 or 1%"},
+            RATE_OPTION,
             {"all", NULL, "list every finding, not just the first 20 of each kind"},
             FORMAT_OPTION,
             {0},
         },
     .examples = "sidekey --store shop verify orders\n"
-                "sidekey --store shop verify orders --repair --all > findings.csv",
+                "sidekey --store shop verify orders --repair --all > findings.csv\n"
+                "sidekey --store hbase+zk://zk1:2181/hbase verify orders --since 2h --rate 5000",
     .run = run_verify,
 };

@@ -5,21 +5,23 @@
 static const sidekey_result_column columns[] = {{"part", SIDEKEY_TEXT},
                                                 {"name", SIDEKEY_TEXT},
                                                 {"value", SIDEKEY_TEXT},
-                                                {"verdict", SIDEKEY_TEXT}};
+                                                {"verdict", SIDEKEY_TEXT},
+                                                {"since", SIDEKEY_TIMESTAMP}};
 
 static sk_status print_diagnosis(printer *p, const sidekey_diagnosis *d, sk_error *err)
 {
-    sidekey_value no_verdict = p->format == &table_format ? sidekey_text("") : sidekey_null();
+    sidekey_value none = printer_nothing(p);
     for (size_t i = 0; i < d->column_count; i++) {
         sidekey_value row[] = {sidekey_text("column"), sidekey_text(d->columns[i].name),
-                               d->columns[i].value, no_verdict};
+                               d->columns[i].value, none, none};
         SK_TRY(printer_row(p, row, err));
     }
     for (size_t i = 0; i < d->finding_count; i++) {
         const sidekey_finding *f = &d->findings[i];
         sidekey_value row[] = {sidekey_text(f->verdict == SIDEKEY_BAD_VALUE ? "cell" : "index"),
                                sidekey_text(f->subject), sidekey_text(f->detail),
-                               sidekey_text(sidekey_verdict_name(f->verdict))};
+                               sidekey_text(sidekey_verdict_name(f->verdict)),
+                               printer_time(p, f->since)};
         SK_TRY(printer_row(p, row, err));
     }
     return SIDEKEY_OK;
@@ -65,7 +67,12 @@ const command why_command = {
         "Shows a row's columns and its entry in each index, to explain why a query does or\n"
         "does not find it. ROWKEY is the primary key's value, in which \\xHH stands for any\n"
         "byte. Reads the indexes whole. Exits with 1 if an entry is missing, orphan or stale.",
-    .options = (const option_spec[]){FORMAT_OPTION, {0}},
+    .options =
+        (const option_spec[]){
+            {"allow-scan", NULL, "on HBase, read past the first 100,000 entries of each index"},
+            FORMAT_OPTION,
+            {0},
+        },
     .examples = "sidekey --store shop why orders o1001\n"
                 "sidekey --store shop why contacts '\\x00\\x01abc'",
     .run = run_why,

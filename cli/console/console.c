@@ -21,6 +21,13 @@ uint64_t clock_ns(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+int64_t clock_epoch_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 size_t terminal_width(int fd)
 {
     struct winsize size;
@@ -74,6 +81,10 @@ void console_say(console *c, const char *format, ...)
     va_end(arguments);
 
     sk_buf line = {0};
+    if (c->is_log) {
+        text_add_time(&line, clock_epoch_ms());
+        sk_buf_printf(&line, " [%d] ", (int)getpid());
+    }
     text_add_printable(&line, sk_slice_str(message));
     sk_buf_add_byte(&line, '\n');
     console_end_progress(c);

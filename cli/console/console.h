@@ -9,6 +9,7 @@ typedef struct console {
     sk_buf out; /* add to it freely, then flush */
     bool out_is_terminal, err_is_terminal;
     bool out_broken; /* a write to standard output has failed */
+    bool is_log;     /* standard error is a shared file, so messages name their time and process */
     bool progress_shown;
     uint64_t next_progress_ns; /* 0 while no task runs */
 } console;
@@ -35,5 +36,8 @@ size_t terminal_width(int fd);
 
 /* Nanoseconds from some fixed moment. */
 uint64_t clock_ns(void);
+
+/* Milliseconds since 1970. */
+int64_t clock_epoch_ms(void);
 
 #endif

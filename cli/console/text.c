@@ -164,6 +164,14 @@ void text_add_hex(sk_buf *out, sk_slice bytes)
     }
 }
 
+void text_add_time(sk_buf *out, int64_t epoch_ms)
+{
+    char buffer[SIDEKEY_FORMAT_SIZE];
+    sidekey_value time = sidekey_timestamp(epoch_ms);
+    sk_buf_add(out, sidekey_format(buffer, &time));
+    sk_buf_add_str(out, " UTC");
+}
+
 void text_add_number(sk_buf *out, uint64_t number)
 {
     if (number >= 1000) text_add_number(out, number / 1000);

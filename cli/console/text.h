@@ -63,6 +63,9 @@ size_t text_add_printable(sk_buf *out, sk_slice text);
 
 void text_add_hex(sk_buf *out, sk_slice bytes);
 
+/* "2026-03-01 08:00:00.123 UTC". */
+void text_add_time(sk_buf *out, int64_t epoch_ms);
+
 /* "1,234", and "1,234 rows" or "1 row". */
 void text_add_number(sk_buf *out, uint64_t number);
 void text_add_count(sk_buf *out, uint64_t number, const char *one, const char *many);

@@ -104,6 +104,12 @@ static sk_status load_input(loader *l, sk_error *err)
     return status;
 }
 
+/* The progress of each small commit would only make that of the file flicker. */
+static void keep_own_progress(session *s)
+{
+    (void)s;
+}
+
 static sk_status run_load(session *s, const arguments *args, sk_error *err)
 {
     loader l = {.session = s, .number_column = NO_COLUMN};
@@ -111,6 +117,8 @@ static sk_status run_load(session *s, const arguments *args, sk_error *err)
     SK_TRY(read_options(&l, args, err));
     s->interrupts.patient = true; /* Ctrl-C must not cancel the commit that it brings about */
     SK_TRY(session_open(s, STORE_MUST_EXIST, err));
+    l.sink.on_hbase = session_is_on_hbase(s);
+    if (l.sink.on_hbase) s->on_progress = keep_own_progress;
     SK_TRY(sidekey_describe(&catalog, s->db, args->operands[0], false, err));
     l.table = &catalog->tables[0];
 

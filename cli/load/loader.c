@@ -161,7 +161,10 @@ sk_status loader_add(loader *l, uint64_t inner_line_ends, sk_error *err)
         return blame(l, err);
     }
     sk_arena_reset(&l->row_arena);
-    return sink_is_due(&l->sink) ? loader_commit(l, err) : SIDEKEY_OK;
+    if (!sink_is_due(&l->sink)) return SIDEKEY_OK;
+    show_progress(l);
+    SK_TRY(loader_commit(l, err));
+    return interrupts_check(&l->session->interrupts, err);
 }
 
 sk_status loader_commit(loader *l, sk_error *err)

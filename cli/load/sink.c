@@ -1,12 +1,13 @@
-/* One large batch loads far faster than many small ones, but a mistake should show early. So the
- * first commit comes soon, and each later one after eight times as many rows. */
+/* The embedded store loads one large batch far faster than many small ones, but a mistake should
+ * show early. So the first commit comes soon, and each later one after eight times as many rows.
+ * HBase gains nothing from large batches, so there they stay small enough to end soon. */
 #include "load/sink.h"
 
 #include <inttypes.h>
 
 #include "console/text.h"
 
-enum { FIRST_BATCH = 128 * 1024, GROWTH = 8 };
+enum { FIRST_BATCH = 128 * 1024, GROWTH = 8, HBASE_BATCH = 2048, HBASE_BYTES = 8 << 20 };
 
 sk_status sink_open(sink *k, sk_arena *arena, sidekey_db *db, const sidekey_table_info *table,
                     const bool *chosen, sk_error *err)
@@ -20,7 +21,7 @@ sk_status sink_open(sink *k, sk_arena *arena, sidekey_db *db, const sidekey_tabl
         names[k->width] = table->columns[i].name;
         k->columns[k->width++] = i;
     }
-    k->batch_rows = FIRST_BATCH;
+    k->batch_rows = k->on_hbase ? HBASE_BATCH : FIRST_BATCH;
     return sidekey_batch_open(&k->batch, db, table->name, names, k->width, err);
 }
 
@@ -31,30 +32,40 @@ void sink_close(sink *k)
 
 sk_status sink_add(sink *k, const sidekey_value *row, uint64_t first, uint64_t last, sk_error *err)
 {
-    for (size_t i = 0; i < k->width; i++)
-        k->values[i] = row[k->columns[i]];
+    for (size_t i = 0; i < k->width; i++) {
+        const sidekey_value *value = &row[k->columns[i]];
+        k->values[i] = *value;
+        if (value->kind == SIDEKEY_TEXT || value->kind == SIDEKEY_BLOB)
+            k->pending_bytes += value->as.bytes.size;
+    }
     SK_TRY(sidekey_batch_add(k->batch, k->action, k->values, first, err));
     k->pending++;
     k->pending_through = last;
     return SIDEKEY_OK;
 }
 
+bool sink_is_due(const sink *k)
+{
+    return k->pending >= k->batch_rows || (k->on_hbase && k->pending_bytes >= HBASE_BYTES);
+}
+
 sk_status sink_commit(sink *k, sk_error *err)
 {
     if (!k->pending) return SIDEKEY_OK;
-    if (sink_is_due(k)) k->batch_rows *= GROWTH;
+    if (!k->on_hbase && sink_is_due(k)) k->batch_rows *= GROWTH;
     sidekey_outcome outcome = {0};
     sk_status status = sidekey_batch_commit(&outcome, k->batch, SIDEKEY_APPLY_EARLIER, err);
-    k->pending = 0;
+    k->pending = k->pending_bytes = 0;
+    if (status && !outcome.refused && !outcome.applied) outcome.skipped = 0; /* it did nothing */
+    k->present += outcome.skipped;
+    k->replaced += outcome.replaced;
     if (status && !outcome.refused) {
-        k->stray = outcome.applied;
+        k->stray = outcome.applied + outcome.skipped;
         k->stray_through = k->pending_through;
         k->unknown = status == SIDEKEY_OUTCOME_UNKNOWN;
         return status;
     }
     k->loaded += outcome.applied + outcome.skipped;
-    k->present += outcome.skipped;
-    k->replaced += outcome.replaced;
     k->through = status ? outcome.refused_tag - 1 : k->pending_through;
     k->refused_line = status ? outcome.refused_tag : 0;
     return status;

@@ -1,4 +1,4 @@
-/* Takes rows to a table in batches of growing size, and knows exactly which are durable. */
+/* Takes rows to a table in batches, and knows exactly which are durable. */
 #ifndef CLI_LOAD_SINK_H
 #define CLI_LOAD_SINK_H
 
@@ -7,18 +7,20 @@
 
 typedef struct sink {
     sidekey_action action;
+    bool on_hbase;
     sidekey_batch *batch; /* NULL until sink_open() */
     size_t width;
     size_t *columns;       /* of the batch, as positions in the table */
     sidekey_value *values; /* one change */
 
     uint64_t pending, batch_rows; /* rows added since the last commit, and how many make it due */
+    size_t pending_bytes;         /* of their text and blobs */
     uint64_t pending_through;     /* the last line of the last row added */
 
     uint64_t loaded, through;      /* the durable rows are all those up to this line, ... */
     uint64_t stray, stray_through; /* ... and these, from later lines, if a commit broke off */
     bool unknown;                  /* a commit got no answer */
-    uint64_t present, replaced;    /* among `loaded` */
+    uint64_t present, replaced;    /* among `loaded` and `stray` */
     uint64_t refused_line;         /* or 0 */
 } sink;
 
@@ -30,11 +32,7 @@ void sink_close(sink *k);
 /* Adds a row, with a value for each column of the table, that lies on lines `first` to `last`. */
 sk_status sink_add(sink *k, const sidekey_value *row, uint64_t first, uint64_t last, sk_error *err);
 
-static inline bool sink_is_due(const sink *k)
-{
-    return k->pending >= k->batch_rows;
-}
-
+bool sink_is_due(const sink *k);
 sk_status sink_commit(sink *k, sk_error *err);
 
 /* Adds a sentence that says what was loaded. */

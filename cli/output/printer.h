@@ -42,6 +42,18 @@ sk_status printer_row(printer *p, const sidekey_value *values, sk_error *err);
 /* Prints what is held back. Returns `status`, how the rows ended, or else its own failure. */
 sk_status printer_end(printer *p, sk_status status, sk_error *err);
 
+/* For a field that does not apply: NULL, but in a table for people a blank is easier to read. */
+static inline sidekey_value printer_nothing(const printer *p)
+{
+    return p->format == &table_format ? sidekey_text("") : sidekey_null();
+}
+
+/* For a time in epoch milliseconds, which is 0 if unknown. */
+static inline sidekey_value printer_time(const printer *p, int64_t time)
+{
+    return time ? sidekey_timestamp(time) : printer_nothing(p);
+}
+
 /* A BLOB in every format: \x and two hex digits a byte, which `load` reads back. */
 void add_blob(sk_buf *out, sk_slice bytes);
 

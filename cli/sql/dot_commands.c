@@ -7,7 +7,7 @@ static sk_status show_help(shell *sh, const char *argument, sk_error *err)
     (void)argument;
     sk_buf *out = &sh->session->console.out;
     for (const dot_command *c = dot_commands; c->name; c++)
-        sk_buf_printf(out, "%-7s %-15s %s\n", c->name, c->argument, c->help);
+        sk_buf_printf(out, "%-11s %-15s %s\n", c->name, c->argument, c->help);
     sk_buf_add_str(out, "\nA statement ends with a semicolon. Tab completes a word, Up recalls a\n"
                         "statement, and Ctrl-C stops one. EXPLAIN shows which index is used.\n");
     return sk_buf_check(out, err);
@@ -47,13 +47,26 @@ static sk_status set_format(shell *sh, const char *argument, sk_error *err)
     return SIDEKEY_OK;
 }
 
-static sk_status set_timer(shell *sh, const char *argument, sk_error *err)
+static sk_status read_switch(bool *on, const char *name, const char *argument, sk_error *err)
 {
     sk_slice word = sk_slice_str(argument ? argument : "");
     if (!text_is(word, "on") && !text_is(word, "off"))
-        return sk_fail(err, SIDEKEY_INVALID, "usage: .timer on|off");
-    sh->timer = text_is(word, "on");
+        return sk_fail(err, SIDEKEY_INVALID, "usage: %s on|off", name);
+    *on = text_is(word, "on");
     return SIDEKEY_OK;
+}
+
+static sk_status set_timer(shell *sh, const char *argument, sk_error *err)
+{
+    return read_switch(&sh->timer, ".timer", argument, err);
+}
+
+static sk_status allow_scan(shell *sh, const char *argument, sk_error *err)
+{
+    bool allowed;
+    SK_TRY(read_switch(&allowed, ".allow-scan", argument, err));
+    sh->session->options.scan_limit = allowed ? SIDEKEY_ANY_SCAN : 0;
+    return session_is_on_hbase(sh->session) ? shell_reconnect(sh, err) : SIDEKEY_OK;
 }
 
 static sk_status quit(shell *sh, const char *argument, sk_error *err)
@@ -70,6 +83,7 @@ const dot_command dot_commands[] = {
     {".schema", "[TABLE]", "show the statements that define tables and indexes", show_schema},
     {".format", "table|csv|json", "choose how results are printed", set_format},
     {".timer", "on|off", "show how long each statement takes", set_timer},
+    {".allow-scan", "on|off", "on HBase, let a full scan go past 100,000 rows", allow_scan},
     {".quit", "", "leave, as Ctrl-D does", quit},
     {0},
 };

@@ -2,7 +2,39 @@
 
 #include <inttypes.h>
 
+#include "admin/detach.h"
 #include "console/text.h"
+
+sk_status shell_connect(shell *sh, sk_error *err)
+{
+    SK_TRY(sidekey_sql_open(&sh->sql, sh->session->db, err));
+    interrupts_aim(&sh->session->interrupts, sh->sql);
+    return SIDEKEY_OK;
+}
+
+void shell_disconnect(shell *sh)
+{
+    interrupts_aim(&sh->session->interrupts, NULL);
+    sidekey_sql_close(sh->sql);
+}
+
+sk_status shell_reconnect(shell *sh, sk_error *err)
+{
+    session *s = sh->session;
+    sidekey_db *db, *spare;
+    sidekey_sql *sql;
+    SK_TRY(sidekey_open(&db, s->store, &s->options, err));
+    sk_status status = sidekey_sql_open(&sql, db, err);
+    spare = status ? db : s->db;
+    if (!status) {
+        shell_disconnect(sh);
+        s->db = db;
+        sh->sql = sql;
+        interrupts_aim(&s->interrupts, sql);
+    }
+    sidekey_close(spare);
+    return status;
+}
 
 /* The header waits for the first step, so a statement that fails at once prints nothing. */
 static sk_status print_result(uint64_t *rows, shell *sh, sidekey_stmt *stmt, sk_error *err)
@@ -52,7 +84,8 @@ static sk_status run_statement(shell *sh, const char *text, sk_error *err)
         console_say(&sh->session->console, "Time: %" PRIu64 ".%03" PRIu64 " ms", micros / 1000,
                     micros % 1000);
     sidekey_stmt_close(stmt);
-    return status;
+    if (status || !sh->session->options.detach_builds) return status;
+    return detach_created(sh->session, sk_slice_str(text), err);
 }
 
 sk_status shell_step(shell *sh, sk_slice script, bool ended, sk_error *err)

@@ -16,6 +16,13 @@ typedef struct shell {
     piece piece; /* the one that ran last, or is unfinished */
 } shell;
 
+/* Connects to the session's store, which is open. Ctrl-C then interrupts statements. */
+sk_status shell_connect(shell *sh, sk_error *err);
+void shell_disconnect(shell *sh);
+
+/* Opens the store anew, for a change to the session's options. A failure changes nothing. */
+sk_status shell_reconnect(shell *sh, sk_error *err);
+
 /* Runs the first piece of `script`, if it is whole, and leaves it in sh->piece. */
 sk_status shell_step(shell *sh, sk_slice script, bool ended, sk_error *err);
 

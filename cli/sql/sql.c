@@ -63,15 +63,13 @@ static sk_status run_sql(session *s, const arguments *args, sk_error *err)
                 .interactive = !script && isatty(STDIN_FILENO)};
     if (sh.interactive && !format_name) format_name = table_format.name;
     SK_TRY(format_find(&sh.format, &s->console, format_name, err));
+    s->options.detach_builds = option_value(args, "detach");
     SK_TRY(session_open(s, STORE_MAY_BE_NEW, err));
-    SK_TRY(sidekey_sql_open(&sh.sql, s->db, err));
-
-    interrupts_aim(&s->interrupts, sh.sql);
+    SK_TRY(shell_connect(&sh, err));
     sk_status status = script           ? run_argument(&sh, sk_slice_str(script), err)
                        : sh.interactive ? prompt_run(&sh, err)
                                         : run_stdin(&sh, err);
-    interrupts_aim(&s->interrupts, NULL);
-    sidekey_sql_close(sh.sql);
+    shell_disconnect(&sh);
     sk_buf_free(&sh.piece.text);
     return status;
 }
@@ -84,11 +82,16 @@ const command sql_command = {
     .description =
         "Runs the statements in SQL, or else those on standard input, and stops at the first\n"
         "that fails. On a terminal it opens a prompt: type .help there. Each statement\n"
-        "commits on its own. Creates the store if it does not exist.",
+        "commits on its own. Creates an embedded store if it does not exist.",
     .options =
         (const option_spec[]){
             FORMAT_OPTION,
             {"timer", NULL, "show how long each statement takes, on stderr"},
+            {"allow-scan", NULL, "on HBase, let a full scan go past 100,000 rows"},
+            RATE_OPTION,
+            {"detach", NULL,
+             "on HBase, leave the build of each new index running in the\n"
+             "background, as build --detach does"},
             {0},
         },
     .examples = "sidekey --store shop sql < schema.sql\n"

@@ -3,6 +3,7 @@
 import csv
 import fcntl
 import io
+import json
 import os
 import pty
 import select
@@ -88,6 +89,18 @@ class Sidekey:
 
     def rows(self, query: str) -> list[list[str]]:
         return list(csv.reader(io.StringIO(self.sql(query), newline="")))[1:]
+
+    def records(self, *words: Word) -> list[dict[str, Any]]:
+        """The result of a command that succeeds."""
+        records: list[dict[str, Any]] = json.loads(self.ok(*words, "--format=json").out)
+        return records
+
+    def index(self, name: str) -> dict[str, Any]:
+        """The row of an index in `status`; empty if there is none."""
+        return next((row for row in self.records("status") if row["index"] == name), {})
+
+    def uses(self, index: str, query: str) -> bool:
+        return f"index {index} " in self.sql(f"EXPLAIN {query}")
 
     def value(self, query: str) -> str:
         [[value]] = self.rows(query)

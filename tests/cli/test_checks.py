@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from harness import Sidekey
+from harness import ON_HBASE, Sidekey
 
 
 def test_verify_a_clean_table(shop: Sidekey) -> None:
     result = shop.ok("verify", "orders")
-    assert result.out == "verdict,subject,row_key,detail\n"
+    assert result.out == "verdict,subject,row_key,detail,since\n"
     assert result.err == "orders is clean: checked 12 rows and 24 entries in 2 indexes.\n"
     assert shop.ok("verify", "orders", "--format=table").out == ""
 
@@ -19,8 +19,8 @@ def test_verify_a_clean_table(shop: Sidekey) -> None:
 def test_why_shows_the_row_and_its_entries(shop: Sidekey) -> None:
     result = shop.ok("why", "orders", "o1007")
     rows = list(csv.reader(result.out.splitlines()))
-    assert ["column", "amount", "75.10", ""] in rows
-    entries = {name: (value, verdict) for part, name, value, verdict in rows if part == "index"}
+    assert ["column", "amount", "75.10", "", ""] in rows
+    entries = {name: (value, verdict) for part, name, value, verdict, _ in rows if part == "index"}
     assert entries.keys() == {"idx_user_order", "idx_status_order"}
     assert all("PAID" in value and verdict == "sound" for value, verdict in entries.values())
     assert result.err == "Row o1007 and its index entries agree.\n"
@@ -29,22 +29,46 @@ def test_why_shows_the_row_and_its_entries(shop: Sidekey) -> None:
 
 def test_status(shop: Sidekey) -> None:
     shop.sql("CREATE TABLE empty (k INT PRIMARY KEY)")
+    none, twelve = (None, None) if ON_HBASE else (0, 12)
     rows = json.loads(shop.ok("status", "--format=json").out)
     assert {(r["table"], r["index"], r["state"], r["rows"]) for r in rows} == {
-        ("empty", None, None, 0),
-        ("orders", None, None, 12),
-        ("orders", "idx_user_order", "ready", 12),
-        ("orders", "idx_status_order", "ready", 12),
+        ("empty", None, None, none),
+        ("orders", None, None, twelve),
+        ("orders", "idx_user_order", "ready", twelve),
+        ("orders", "idx_status_order", "ready", twelve),
     }
-    assert all(row["bytes"] > 0 for row in rows if row["table"] == "orders")
+    assert all(row["detail"] is None for row in rows)
+    if not ON_HBASE:  # whose servers report sizes late
+        assert all(row["bytes"] > 0 for row in rows if row["table"] == "orders")
     header, only = shop.ok("status", "empty").out.splitlines()
-    assert header == "table,index,state,rows,bytes,buckets" and only.startswith("empty,,,0,")
+    assert header == "table,index,state,rows,bytes,buckets,detail" and only.startswith("empty,,,")
 
 
-@pytest.mark.parametrize("line", ["verify absent", "why absent k", "status absent", "build absent"])
-def test_an_unknown_name(shop: Sidekey, line: str) -> None:
-    result = shop.run(*line.split())
-    assert (result.status, result.out) == (2, "") and "absent" in result.err
+def test_an_unknown_name(shop: Sidekey) -> None:
+    for line in ("verify", "why absent", "status", "build", "build --detach", "build --cancel"):
+        result = shop.run(*line.split(), "absent")
+        assert (result.status, result.out) == (2, "") and "absent" in result.err, line
+
+
+def test_a_sample_is_never_called_clean(shop: Sidekey) -> None:
+    for share in ("0.25", "25%"):
+        verdict = shop.ok("verify", "orders", "--sample", share).err
+        assert verdict.startswith("orders has no faults in a sample of 25%: checked ")
+        assert verdict.endswith(" The rest was not checked.\n")
+    assert "is clean: checked 12 rows" in shop.ok("verify", "orders", "--sample=100%").err
+
+
+@pytest.mark.embedded
+def test_what_is_meant_for_hbase_on_an_embedded_store(shop: Sidekey, tmp_path: Path) -> None:
+    options = ["--detach", "--rate=1", "--timeout=1"]
+    assert shop.ok("sql", *options, "--allow-scan", "CREATE INDEX i ON orders (amount)").err == ""
+    assert "index i " in shop.sql(".allow-scan on\nEXPLAIN SELECT * FROM orders WHERE amount = 1")
+    assert shop.ok("build", *options, "i").err == "Index i is ready.\n"
+    assert not (tmp_path / ".sidekey_builds.log").exists()
+    assert "is not being built" in shop.fails("build", "--cancel", "i")
+    assert "inspect needs HBase" in shop.fails("inspect", "orders")
+    verdict = shop.ok("verify", "orders", "--since=1s").err
+    assert "--since is ignored" in verdict and "is clean: checked 12 rows" in verdict
 
 
 def tamper(store: str, old: bytes, new: bytes) -> None:
@@ -86,7 +110,7 @@ def test_faults_are_found_explained_and_repaired(numbers: Sidekey, store: str) -
     )
 
     why = numbers.run("why", "t", "a")
-    assert why.status == 1 and ",missing\n" in why.out and ",orphan\n" in why.out
+    assert why.status == 1 and ",missing,\n" in why.out and ",orphan,\n" in why.out
     assert "disagree" in why.err
     numbers.ok("why", "t", "c")
 

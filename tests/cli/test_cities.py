@@ -12,7 +12,7 @@ import subprocess
 import tarfile
 from pathlib import Path
 
-from harness import PATIENCE, ROOT, Sidekey
+from harness import ON_HBASE, PATIENCE, ROOT, Sidekey
 
 VERSION = "1.1.64"
 USER_ENVIRONMENT = dict(os.environ)  # npm's settings are in the real home folder
@@ -80,8 +80,10 @@ def lookups(cities: list[dict[str, str]]) -> list[str]:
     return queries
 
 
-def compare(sidekey: Sidekey, oracle: sqlite3.Connection, queries: list[str]) -> None:
-    output = sidekey.ok("sql", "--format=json", stdin=";\n".join(queries)).out
+def compare(
+    sidekey: Sidekey, oracle: sqlite3.Connection, queries: list[str], *options: str
+) -> None:
+    output = sidekey.ok("sql", "--format=json", *options, stdin=";\n".join(queries)).out
     results = json.loads("[" + output.replace("]\n[", "],[") + "]")
     for query, result in zip(queries, results, strict=True):
         assert [tuple(row.values()) for row in result] == oracle.execute(query).fetchall(), query
@@ -89,10 +91,14 @@ def compare(sidekey: Sidekey, oracle: sqlite3.Connection, queries: list[str]) ->
 
 def test_cities(sidekey: Sidekey, tmp_path: Path) -> None:
     cities = fetch_cities()
+    assert len(cities) == 171075
+    if ON_HBASE:  # where loading all of them takes minutes
+        cities = [c for i, c in enumerate(cities) if i % 12 == 0 or c["country"] in ("SG", "IE")]
     path = tmp_path / "cities.jsonl"
     path.write_text("".join(json.dumps(city) + "\n" for city in cities))
     sidekey.sql(SCHEMA)
-    assert "Loaded 171,075 rows" in sidekey.ok("load", "cities", path, "--number", "id").err
+    loaded = sidekey.ok("load", "cities", path, "--number", "id")
+    assert f"Loaded {len(cities):,} rows" in loaded.err
     sidekey.sql(LATER_INDEXES)
 
     oracle = sqlite3.connect(":memory:")
@@ -107,7 +113,8 @@ def test_cities(sidekey: Sidekey, tmp_path: Path) -> None:
     )
     assert [q for q in QUERIES if not oracle.execute(q).fetchone()] == []
     assert [q for q in QUERIES if "by_" not in sidekey.sql(f"EXPLAIN {q}")] == []
-    compare(sidekey, oracle, QUERIES + WHOLE_TABLE + lookups(cities))
+    compare(sidekey, oracle, QUERIES + lookups(cities))
+    compare(sidekey, oracle, WHOLE_TABLE, "--allow-scan")
 
     sidekey.sql(CHANGES)
     oracle.executescript(CHANGES)

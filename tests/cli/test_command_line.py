@@ -8,7 +8,7 @@ import pytest
 
 from harness import ROOT, Sidekey
 
-COMMANDS = ["sql", "load", "build", "verify", "why", "status"]
+COMMANDS = ["sql", "load", "build", "verify", "why", "status", "inspect"]
 bare = Sidekey(None)
 
 
@@ -20,13 +20,14 @@ def test_help_lists_every_command() -> None:
     text = bare.ok("--help").out
     assert text == bare.ok("help").out == bare.ok("-h").out
     assert all(f"\n  {command} " in text for command in COMMANDS)
+    assert "hbase+zk://" in text and max(map(len, text.splitlines())) <= 90
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_of_a_command_has_an_example_and_matches_the_docs(command: str) -> None:
     text = bare.ok("help", command).out
     assert text == bare.ok(command, "--help").out
-    assert f"sidekey --store shop {command}" in text.split("Examples:")[1]
+    assert re.search(rf"sidekey --store \S+ {command}", text.split("Examples:")[1])
     assert max(map(len, text.splitlines())) <= 90
     docs = "".join((ROOT / "docs" / page).read_text() for page in ("commands.md", "loading.md"))
     assert [
@@ -47,7 +48,21 @@ def test_help_of_a_command_has_an_example_and_matches_the_docs(command: str) -> 
         (["sql", "--format", "xml", "SELECT 1"], "unknown format 'xml'"),
         (["sql", "SELECT", "1"], "too many arguments; usage: sidekey sql [SQL]"),
         (["load", "t"], "too few arguments; usage: sidekey load TABLE FILE"),
-        (["sql", "SELECT 1"], "no store given: pass --store FOLDER, or set SIDEKEY_STORE"),
+        (["sql", "SELECT 1"], "no store given: pass --store with a folder or an HBase address"),
+        (["--timeout", "0", "status"], "--timeout takes a number of seconds above 0, not '0'"),
+        (["status", "--timeout=5m"], "--timeout takes a number of seconds"),
+        (["sql", "--rate", "1e3"], "--rate takes a whole number above 0, not '1e3'"),
+        (["build", "i", "--rate=-5"], "--rate takes a whole number"),
+        (["verify", "t", "--rate", "9" * 30], "--rate takes a whole number"),
+        (["inspect", "t", "--rows", "2.5"], "--rows takes a whole number"),
+        (["build", "i", "--cancel", "--detach"], "not both"),
+        (["verify", "t", "--sample", "5"], "such as 0.01 or 1%, not '5'"),
+        (["verify", "t", "--sample", "101%"], "--sample takes a share"),
+        (["verify", "t", "--sample", "0"], "--sample takes a share"),
+        (["verify", "t", "--sample", "nan"], "--sample takes a share"),
+        (["verify", "t", "--since", "2"], "or an age such as 90s"),
+        (["verify", "t", "--since", "2026-02-30"], "--since takes a time"),
+        (["verify", "t", "--since", "9000-01-01"], "is in the future"),
         (["--store", "", "status"], "no store given"),
     ],
 )
@@ -68,6 +83,7 @@ def test_store_is_named_before_or_after_the_command_or_by_the_environment(
     assert bare.ok("sql", query).out == "n\n12\n"
 
 
+@pytest.mark.embedded
 def test_operands_may_start_with_a_dash(sidekey: Sidekey) -> None:
     sidekey.sql("-- a comment\nCREATE TABLE t (k INT PRIMARY KEY, v INT)")
     sidekey.ok("sql", "--", "--comment\nINSERT INTO t VALUES (-5, 1)")
@@ -81,6 +97,7 @@ def test_only_sql_creates_a_store(sidekey: Sidekey, store: str, line: str) -> No
     assert not Path(store).exists()
 
 
+@pytest.mark.embedded
 @pytest.mark.parametrize(
     "words", [["--help"], ["status"], ["verify", "orders"], ["why", "orders", "o1001"]]
 )
@@ -89,6 +106,7 @@ def test_a_failed_write_to_stdout_is_a_failure(shop: Sidekey, words: list[str]) 
         assert "cannot write to standard output" in shop.fails(*words, stdout=full)
 
 
+@pytest.mark.embedded
 @pytest.mark.parametrize("style", ["csv", "json", "table"])
 def test_a_failed_write_stops_the_script(shop: Sidekey, style: str) -> None:
     reader, writer = os.pipe()

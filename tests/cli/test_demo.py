@@ -1,22 +1,25 @@
-"""scripts/demo, at its full size."""
+"""scripts/demo, at its full size on the embedded store."""
 
 import os
 import re
 import subprocess
 from pathlib import Path
 
-from harness import PATIENCE, PROGRAM, ROOT
+from harness import ON_HBASE, PATIENCE, PROGRAM, ROOT
 
 
-def test_demo(tmp_path: Path) -> None:
+def test_demo(tmp_path: Path, store: str) -> None:
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     environment = os.environ | {"TMPDIR": str(scratch), "SIDEKEY_STORE": str(scratch / "mine")}
-    text = subprocess.check_output(
-        [ROOT / "scripts" / "demo", PROGRAM], env=environment, text=True, timeout=PATIENCE
-    )
+    command, rows = [str(ROOT / "scripts" / "demo"), PROGRAM], 1000000
+    environment.pop("ROWS", None)
+    if ON_HBASE:
+        command, rows = [*command, store], 10000
+        environment["ROWS"] = str(rows)
+    text = subprocess.check_output(command, env=environment, text=True, timeout=PATIENCE)
     assert list(scratch.iterdir()) == []
-    assert "Loaded 1,000,000 rows into orders." in text and "orders is clean" in text
+    assert f"Loaded {rows:,} rows into orders." in text and "orders is clean" in text
 
     sections = dict(re.findall(r"^== (.*)\n((?:(?!== ).*\n)*)", text, re.MULTILINE))
     for question, index, lines in (

@@ -14,10 +14,11 @@ from typing import Any
 
 import pytest
 
-from harness import Sidekey, Word, finish, send, wait_until
+from harness import ON_HBASE, Sidekey, Word, finish, send, wait_until
 
 TABLE = "CREATE TABLE t (k BIGINT PRIMARY KEY, grp INT, n INT, pad TEXT);"
 INDEX = "CREATE INDEX by_grp ON t (grp, n DESC) INCLUDE (pad);"
+BUILT_ROWS = 5000 if ON_HBASE else 200000
 
 
 def write_rows(path: Path, count: int, padding: int, shift: int = 0) -> Path:
@@ -66,7 +67,7 @@ def moments(seed: int, duration: float, count: int) -> list[float]:
 
 
 def test_kill_during_loads(sidekey: Sidekey, tmp_path: Path) -> None:
-    rows = 150000
+    rows = 3000 if ON_HBASE else 150000
     files = [write_rows(tmp_path / f"{shift}.csv", rows, 10, shift) for shift in (0, 1)]
     sidekey.sql(TABLE + INDEX)
     duration = timed(sidekey, "load", "t", files[0])
@@ -81,7 +82,7 @@ def test_kill_during_loads(sidekey: Sidekey, tmp_path: Path) -> None:
 
 def test_kill_during_builds(sidekey: Sidekey, tmp_path: Path) -> None:
     sidekey.sql(TABLE)
-    sidekey.ok("load", "t", write_rows(tmp_path / "t.csv", 200000, 40))
+    sidekey.ok("load", "t", write_rows(tmp_path / "t.csv", BUILT_ROWS, 40))
     duration = timed(sidekey, "sql", INDEX)
     killed = 0
     for moment in moments(2, duration, 5):
@@ -116,6 +117,7 @@ def index_status(sidekey: Sidekey) -> dict[str, Any]:
     return last
 
 
+@pytest.mark.embedded
 @pytest.mark.parametrize("stage", ["entries", "some rows", "all rows"])
 def test_kill_inside_a_commit_of_several_transactions(
     sidekey: Sidekey, wide_file: Path, stage: str
@@ -134,6 +136,7 @@ def test_kill_inside_a_commit_of_several_transactions(
     check_sound(sidekey)
 
 
+@pytest.mark.embedded
 def test_kill_inside_a_build_of_several_transactions(sidekey: Sidekey, wide_file: Path) -> None:
     sidekey.sql(TABLE)
     sidekey.ok("load", "t", wide_file)
@@ -151,7 +154,7 @@ def test_kill_inside_a_build_of_several_transactions(sidekey: Sidekey, wide_file
 
 def test_ctrl_c_during_a_build(sidekey: Sidekey, tmp_path: Path) -> None:
     sidekey.sql(TABLE)
-    sidekey.ok("load", "t", write_rows(tmp_path / "t.csv", 200000, 40))
+    sidekey.ok("load", "t", write_rows(tmp_path / "t.csv", BUILT_ROWS, 40))
     process = sidekey.start("sql")
     send(process, "SELECT 1;" + INDEX)
     assert process.stdout

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Sidekey, Terminal, finish, send, wait_until
+from harness import ON_HBASE, Sidekey, Terminal, finish, send, wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -63,6 +63,7 @@ def test_replace_overwrites_whole_rows(sidekey: Sidekey) -> None:
     assert sidekey.rows("SELECT k FROM t WHERE v = 'old'") == []
 
 
+@pytest.mark.embedded
 @pytest.mark.parametrize("text", ["v\na\n\nb\n", '{"v":"a"}\n\n{"v":"b"}\n'])
 def test_number_supplies_a_key(sidekey: Sidekey, text: str) -> None:
     assert "--number k" in sidekey.fails("load", "t", "-", stdin=text)
@@ -85,6 +86,7 @@ def test_key_fields_stand_in_for_the_key(sidekey: Sidekey, text: str) -> None:
     assert "1 was there already" in sidekey.ok("load", "c", "-", stdin=exported).err
 
 
+@pytest.mark.embedded
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -147,9 +149,11 @@ def test_an_export_loads_back_unchanged(sidekey: Sidekey) -> None:
 
 
 def test_a_stop_in_a_later_batch_counts_every_row(sidekey: Sidekey) -> None:
-    err = sidekey.fails("load", "t", "-", stdin=numbered(140000) + "5,other,5\n")
-    assert "line 140002: " in err and "Loaded 140,000 rows into t, through line 140001." in err
-    assert sidekey.count("t") == 140000
+    rows = 3000 if ON_HBASE else 140000
+    err = sidekey.fails("load", "t", "-", stdin=numbered(rows) + "5,other,5\n")
+    assert f"line {rows + 2}: " in err
+    assert f"Loaded {rows:,} rows into t, through line {rows + 1}." in err
+    assert sidekey.count("t") == rows
 
 
 @pytest.mark.parametrize(
@@ -187,6 +191,7 @@ def test_progress_shows_on_a_terminal_and_is_erased(sidekey: Sidekey) -> None:
     assert terminal.end().out.endswith("\r\x1b[KLoaded 2 rows into t.\n")
 
 
+@pytest.mark.embedded
 def test_a_long_load_of_a_file_shows_a_bar(sidekey: Sidekey, tmp_path: Path) -> None:
     (tmp_path / "t.csv").write_text(numbered(1000000))
     shown = Terminal(sidekey, "load", "t", tmp_path / "t.csv").end().out
@@ -194,6 +199,7 @@ def test_a_long_load_of_a_file_shows_a_bar(sidekey: Sidekey, tmp_path: Path) -> 
     assert shown.endswith("Loaded 1,000,000 rows into t.\n")
 
 
+@pytest.mark.embedded
 @pytest.mark.parametrize(
     ("start", "message"),
     [

@@ -7,6 +7,8 @@ import pytest
 
 from harness import Sidekey
 
+pytestmark = pytest.mark.embedded
+
 PLAIN = 'id,full_name,amount\n1,张伟,12.50\n2,"Lee, ""Al""",\n'
 ROWS = [{"id": 1, "full_name": "张伟", "amount": 12.5}, {"id": 2, "full_name": 'Lee, "Al"'}]
 

@@ -6,6 +6,8 @@ import pytest
 
 from harness import Sidekey, Terminal
 
+pytestmark = pytest.mark.embedded
+
 UP = "\x1b[A"
 
 
