@@ -1,0 +1,124 @@
+/* What the parts of the HBase store share. From the bottom up:
+ *
+ *     wire, fault          frames and cells; what each exception means
+ *     channel, link        one socket; a session's connections and calls
+ *     address, site        where the cluster is said to be
+ *     zookeeper, registry  where its master and hbase:meta are now
+ *     regions, meta        where any region is: the cache, and the lookups that fill it
+ *     scanner, multi       ranges of rows, and lists of them, through every retry
+ *     scan, get, mutate    the store's calls, with `unpack` turning cells into rows
+ *
+ * Looking up a region is itself a scan, of hbase:meta, whose own place the registry knows. */
+#ifndef SK_STORE_HBASE_INTERNAL_H
+#define SK_STORE_HBASE_INTERNAL_H
+
+#include "store/hbase/address.h"
+#include "store/hbase/link.h"
+#include "store/hbase/regions.h"
+#include "store/hbase/timing.h"
+
+#define SK_META_TABLE "hbase:meta"
+
+typedef struct sk_hbase_session sk_hbase_session;
+
+typedef struct sk_hbase {
+    sk_store base;
+    sk_arena arena; /* for what never changes */
+    sk_address address;
+    const char *user;
+    uint64_t timeout_ms;
+    uint64_t seed;
+    atomic_uint_fast64_t draws;
+    atomic_size_t good_seed; /* the one of the address's seeds to ask first */
+    sk_region_cache regions;
+    struct sk_admin *admin;
+
+    pthread_mutex_t lock;        /* guards the rest */
+    char master[SK_SERVER_NAME]; /* empty if it is not known */
+    sk_hbase_session *idle;      /* ended sessions, with their connections open */
+    size_t idle_count;
+} sk_hbase;
+
+struct sk_hbase_session {
+    sk_session base;
+    sk_hbase *store;
+    sk_link link;
+    size_t scanners;  /* that are open, and share its memory */
+    sk_arena scratch; /* holds a message while it is made or read; never across a wait */
+    sk_hbase_session *next_idle;
+};
+
+typedef struct sk_hbase_reader {
+    sk_reader base;
+    sk_status (*read)(sk_row *rows, size_t *count, size_t capacity, sk_reader *reader,
+                      sk_error *err);
+    void (*close)(sk_reader *reader);
+} sk_hbase_reader;
+
+static inline sk_hbase_session *sk_hbase_session_of(sk_session *session)
+{
+    return (sk_hbase_session *)session;
+}
+
+static inline bool sk_is_meta(const char *table)
+{
+    return strcmp(table, SK_META_TABLE) == 0;
+}
+
+uint64_t sk_hbase_random(sk_store *store);
+
+/* ---- retry.c --------------------------------------------------------------------------------- */
+
+/* How long one attempt waits for a silent server: a share of the timeout, so that others follow. */
+uint64_t sk_patience_ms(const sk_hbase *store);
+
+/* A request to a region's server, counted in the session unless it is for hbase:meta. */
+sk_request sk_region_request(sk_hbase_session *session, const sk_region *region, const char *method,
+                             const ProtobufCMessage *message);
+
+typedef struct sk_retry {
+    uint64_t deadline;
+    unsigned failures;
+} sk_retry;
+
+/* Takes the failure in *err. Returns SIDEKEY_OK, after a pause, if another attempt should follow,
+ * and otherwise that failure. */
+sk_status sk_retry_pause(sk_retry *retry, sk_hbase_session *session, sk_error *err);
+
+/* Puts the table in front of a failure, and says so if it was time that ran out. */
+sk_status sk_table_failure(const sk_hbase *store, const char *table, sk_status status,
+                           sk_error *err);
+
+/* ---- registry.c ------------------------------------------------------------------------------ */
+
+typedef enum sk_role { SK_ROLE_META, SK_ROLE_MASTER } sk_role;
+
+/* Asks the seeds in turn, until one answers. *server is empty if none has the role now. */
+sk_status sk_registry_find(char server[SK_SERVER_NAME], sk_hbase_session *session, sk_role role,
+                           uint64_t deadline, sk_error *err);
+
+/* ---- meta.c ---------------------------------------------------------------------------------- */
+
+/* Sets *region, for the caller to release. Looks it up if it is not cached, and fails with
+ * SIDEKEY_UNAVAILABLE if it has no server just now, or if hbase:meta had none until the deadline.
+ */
+sk_status sk_locate(sk_region **region, sk_hbase_session *session, const sk_spot *spot,
+                    uint64_t deadline, sk_error *err);
+
+/* Caches that hbase:meta is at a server, and returns it as sk_region_new() does. */
+sk_region *sk_place_meta(sk_hbase *store, const char *server);
+
+sk_status sk_hbase_identify(uint64_t *incarnations, sk_session *session, const char *const *tables,
+                            size_t count, sk_error *err);
+
+/* ---- scan.c, get.c and mutate.c -------------------------------------------------------------- */
+
+sk_status sk_hbase_scan(sk_reader **reader, sk_session *session, const sk_scan *scan,
+                        sk_error *err);
+sk_status sk_hbase_peek(const sk_raw_cell **cells, size_t *count, sk_arena *arena,
+                        sk_session *session, const char *table, sk_key_range range, bool reverse,
+                        size_t rows, size_t bytes, sk_error *err);
+sk_status sk_hbase_get(sk_reader **reader, sk_session *session, const sk_get *get, sk_error *err);
+sk_status sk_hbase_mutate(sk_session *session, const sk_write *writes, size_t count, sk_error *err);
+
+#endif

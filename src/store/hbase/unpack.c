@@ -1,0 +1,125 @@
+#include "store/hbase/unpack.h"
+
+#include <stdlib.h>
+
+#include "core/cells.h"
+
+typedef struct known_cell {
+    sk_cell_name name;
+    size_t number; /* or SK_STAMP_CELL */
+} known_cell;
+
+static int compare_names(const void *a, const void *b)
+{
+    const sk_cell_name *left = a, *right = b;
+    int order = sk_slice_compare(left->family, right->family);
+    return order ? order : sk_slice_compare(left->qualifier, right->qualifier);
+}
+
+static sk_status select_cells(sk_unpacker *unpacker, sk_arena *arena, const sk_columns *only,
+                              sk_error *err)
+{
+    sk_selection *selection = &unpacker->selection;
+    ProtobufCBinaryData *names = sk_arena_new(arena, ProtobufCBinaryData, unpacker->known_count);
+    selection->columns = sk_pb_list(&skpb__column__descriptor, unpacker->known_count, arena);
+    if (!names || !selection->columns) return sk_no_memory(err);
+
+    Skpb__Column *column = NULL;
+    for (size_t i = 0; i < unpacker->known_count; i++) {
+        const known_cell *cell = &unpacker->known[i];
+        if (cell->number != SK_STAMP_CELL && !sk_columns_has(only, cell->number)) continue;
+        if (!column || !sk_slice_equal(sk_pb_slice(column->family), cell->name.family)) {
+            column = selection->columns[selection->count++];
+            column->family = sk_pb_bytes(cell->name.family);
+            column->qualifiers = names;
+        }
+        *names++ = sk_pb_bytes(cell->name.qualifier);
+        column->n_qualifiers++;
+    }
+    return SIDEKEY_OK;
+}
+
+sk_status sk_unpacker_init(sk_unpacker *unpacker, sk_arena *arena, const sk_stored_table *table,
+                           const sk_columns *only, bool history, sk_error *err)
+{
+    size_t count = table->cell_count;
+    known_cell *known = sk_arena_new(arena, known_cell, count + 1);
+    sk_slice *values = sk_arena_new(arena, sk_slice, count);
+    if (!known || !values) return sk_no_memory(err);
+    for (size_t i = 0; i < count; i++)
+        known[i] = (known_cell){table->cells[i], i};
+    if (table->stamp_family.size)
+        known[count++] =
+            (known_cell){{table->stamp_family, sk_slice_str(SK_STAMP_QUALIFIER)}, SK_STAMP_CELL};
+    qsort(known, count, sizeof *known, compare_names);
+
+    *unpacker = (sk_unpacker){table, history, .known = known, count, values};
+    return only ? select_cells(unpacker, arena, only, err) : SIDEKEY_OK;
+}
+
+/* Cells come in the order of `known`, so the one after the last found is tried first. */
+static const known_cell *find_cell(const sk_unpacker *unpacker, const known_cell *likely,
+                                   const sk_cell_name *name)
+{
+    if (likely < unpacker->known + unpacker->known_count && compare_names(name, likely) == 0)
+        return likely;
+    return bsearch(name, unpacker->known, unpacker->known_count, sizeof *likely, compare_names);
+}
+
+/* Packs the first `count` values, which hold `bytes`, and unsets them for the next row. */
+static sk_slice pack_values(sk_slice *values, size_t count, size_t bytes, sk_arena *arena)
+{
+    enum { TAG_BYTES = 5 }; /* no cell outgrows a frame */
+    uint8_t *start = sk_arena_alloc(arena, bytes + count * TAG_BYTES), *end = start;
+    for (size_t i = 0; start && i < count; i++) {
+        end += sk_store_varint(end, values[i].data ? values[i].size + SK_CELL_SET : SK_CELL_UNSET);
+        if (values[i].data) end = mempcpy(end, values[i].data, values[i].size);
+    }
+    memset(values, 0, count * sizeof *values);
+    return sk_slice_of(start, (size_t)(end - start));
+}
+
+static sk_status keep_history(sk_row *row, sk_row_history history, sk_arena *arena, sk_error *err)
+{
+    sk_row_history *kept = sk_arena_new(arena, sk_row_history, 1);
+    history.stamp = sk_arena_copy(arena, history.stamp);
+    if (!kept || !history.stamp.data) return sk_no_memory(err);
+    *kept = history;
+    row->history = kept;
+    return SIDEKEY_OK;
+}
+
+sk_status sk_unpack_row(sk_row *row, sk_unpacker *unpacker, sk_slice *block, sk_arena *arena,
+                        sk_error *err)
+{
+    size_t cell_count = unpacker->table->cell_count, used = 0, bytes = 0;
+    int64_t *times = unpacker->history ? sk_arena_new(arena, int64_t, cell_count) : NULL;
+    if (unpacker->history && !times) return sk_no_memory(err);
+    sk_row_history history = {.times = times};
+    const known_cell *likely = unpacker->known;
+    sk_raw_cell cell;
+
+    *row = (sk_row){0};
+    for (sk_slice rest = *block; sk_take_cell(&cell, &rest); *block = rest) {
+        if (row->key.data && !sk_slice_equal(cell.row, row->key)) break;
+        row->key = cell.row;
+        history.newest = SK_MAX(history.newest, cell.time);
+        const known_cell *known = find_cell(unpacker, likely, &cell.name);
+        if (known) likely = known + 1;
+        if (!known) {
+            history.others = true;
+        } else if (known->number == SK_STAMP_CELL) {
+            history.stamp = cell.value;
+        } else {
+            unpacker->values[known->number] = cell.value;
+            if (times) times[known->number] = cell.time;
+            used = SK_MAX(used, known->number + 1);
+            bytes += cell.value.size;
+        }
+    }
+    bool stamped_live = history.stamp.size && history.stamp.data[0] == SK_STAMP_LIVE;
+    row->exists = used || history.others || stamped_live;
+    row->cells = pack_values(unpacker->values, used, bytes, arena);
+    if (!row->cells.data) return sk_no_memory(err);
+    return unpacker->history ? keep_history(row, history, arena, err) : SIDEKEY_OK;
+}

@@ -1,0 +1,25 @@
+/* Turns HBase's cells into the rows of store.h, for one table. */
+#ifndef SK_STORE_HBASE_UNPACK_H
+#define SK_STORE_HBASE_UNPACK_H
+
+#include "store/hbase/scanner.h"
+
+typedef struct sk_unpacker {
+    const sk_stored_table *table;
+    bool history;
+    sk_selection selection;   /* what to ask the servers for */
+    struct known_cell *known; /* the table's cells and its stamp, in HBase's order */
+    size_t known_count;
+    sk_slice *values; /* by cell number, while a row is unpacked */
+} sk_unpacker;
+
+/* It lives in the arena. `only` and `history` are as in sk_scan. */
+sk_status sk_unpacker_init(sk_unpacker *unpacker, sk_arena *arena, const sk_stored_table *table,
+                           const sk_columns *only, bool history, sk_error *err);
+
+/* Takes the first row off a well-formed cell block. Its key borrows the block, and the rest lives
+ * in the arena. An empty block gives a row that does not exist. */
+sk_status sk_unpack_row(sk_row *row, sk_unpacker *unpacker, sk_slice *block, sk_arena *arena,
+                        sk_error *err);
+
+#endif
