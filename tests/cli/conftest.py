@@ -15,6 +15,7 @@ import pytest
 
 from harness import ON_HBASE, ROOT, Sidekey
 from java_client import Janitor, JavaClient
+from workload import GROUPS, Fill
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -87,3 +88,16 @@ def shop(sidekey: Sidekey) -> Sidekey:
     sidekey.ok("sql", stdin=(ROOT / "examples" / "orders.sql").read_text())
     sidekey.ok("load", "orders", ROOT / "examples" / "orders.csv")
     return sidekey
+
+
+@pytest.fixture
+def fill(sidekey: Sidekey, java: JavaClient, namespace: str) -> Fill:
+    """Has Java write table t, in four regions, and adopts it. Tool.java describes the rows."""
+
+    def fill(rows: int) -> None:
+        splits = ",".join(f"r{rows * part // 4:09}" for part in (1, 2, 3))
+        java("create", f"{namespace}:t", f"splits={splits}")
+        java("fill", f"{namespace}:t", str(rows), f"groups={GROUPS}")
+        sidekey.sql("CREATE TABLE t (k TEXT PRIMARY KEY, n BIGINT, g TEXT, pad TEXT)")
+
+    return fill

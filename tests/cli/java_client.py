@@ -39,6 +39,11 @@ class JavaClient:
             rows.setdefault(row, {})[column] = value
         return rows
 
+    def index_table(self, namespace: str, index: str) -> str:
+        """The HBase table that holds an index of table t."""
+        [name] = [name for name in self("tables", namespace) if f":sidekey_t_{index}_" in name]
+        return name
+
     def close(self) -> None:
         self.process.communicate(timeout=PATIENCE)
 

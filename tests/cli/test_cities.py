@@ -66,6 +66,11 @@ def fetch_cities() -> list[dict[str, str]]:
     return cities
 
 
+def is_sought(city: dict[str, str]) -> bool:
+    """Whether QUERIES need the city, which a sample would be likely to miss."""
+    return city["country"] in ("SG", "IE") or city["name"].startswith("New Y")
+
+
 def lookups(cities: list[dict[str, str]]) -> list[str]:
     queries = []
     for city in random.Random(4).sample(cities, 60):
@@ -93,7 +98,7 @@ def test_cities(sidekey: Sidekey, tmp_path: Path) -> None:
     cities = fetch_cities()
     assert len(cities) == 171075
     if ON_HBASE:  # where loading all of them takes minutes
-        cities = [c for i, c in enumerate(cities) if i % 12 == 0 or c["country"] in ("SG", "IE")]
+        cities = [c for i, c in enumerate(cities) if i % 12 == 0 or is_sought(c)]
     path = tmp_path / "cities.jsonl"
     path.write_text("".join(json.dumps(city) + "\n" for city in cities))
     sidekey.sql(SCHEMA)

@@ -162,7 +162,7 @@ def test_ctrl_c_during_a_build(sidekey: Sidekey, tmp_path: Path) -> None:
     time.sleep(0.01)
     process.send_signal(signal.SIGINT)
     result = finish(process)
-    assert result.status == 2 and re.fullmatch("sidekey: .*\n", result.err)
+    assert result.status == 2 and re.fullmatch("(Note: .*\n)*sidekey: .*\n", result.err)
     check_sound(sidekey)
 
 

@@ -1,0 +1,164 @@
+"""The command while regions move and split, and servers and processes die."""
+
+import os
+import random
+import re
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from harness import PATIENCE, ROOT, Sidekey, finish, wait_until
+from java_client import Janitor, JavaClient
+from workload import Connection, Fill, Workload, key_of
+
+pytestmark = pytest.mark.hbase
+
+SERVERS = ["rs1", "rs2"]
+LONGEST_PAUSE = 10  # seconds; a server that is paused for much longer aborts
+
+
+class Cluster:
+    """Harms nodes, and remembers how to undo that."""
+
+    def __init__(self) -> None:
+        self.remedies: list[tuple[str, str]] = []
+
+    def run(self, command: str, node: str) -> None:
+        script, folder = ROOT / "tests" / "cluster" / "cluster", os.environ["SIDEKEY_TEST_CLUSTER"]
+        subprocess.run([script, command, folder, node], check=True, timeout=PATIENCE)
+
+    def kill(self, node: str) -> None:
+        self.run("kill", node)
+        self.remedies.append(("up", node))
+
+    def pause(self, node: str) -> None:
+        self.run("pause", node)
+        self.remedies.append(("resume", node))
+
+    def heal(self) -> None:
+        while self.remedies:
+            self.run(*self.remedies.pop())
+
+
+@pytest.fixture
+def cluster(janitor: Janitor, sidekey: Sidekey) -> Iterator[Cluster]:
+    """Is whole again before the test's namespace is dropped, for it is set up after `sidekey`."""
+    janitor.wait()
+    cluster = Cluster()
+    yield cluster
+    cluster.heal()
+
+
+def start_counting(workload: Workload, condition: str, increments: list[None]) -> None:
+    connection = Connection(workload.sidekey)
+
+    def increment() -> None:
+        connection(f"UPDATE t SET n = n + 1 WHERE {condition}")
+        increments.append(None)
+
+    workload.repeat(increment)
+
+
+def test_no_write_is_lost_and_no_row_is_wrong(
+    sidekey: Sidekey, fill: Fill, java: JavaClient, namespace: str, cluster: Cluster
+) -> None:
+    rows, table = 4000, f"{namespace}:t"
+    fill(rows)
+    sidekey.sql(
+        """CREATE INDEX by_g ON t (g) INCLUDE (n) WITH (buckets = 1, regions = 1);
+           INSERT INTO t (k, n, g) VALUES ('counter', 0, 'counters')"""
+    )
+    index_table = java.index_table(namespace, "by_g")
+    assert sidekey.uses("by_g", "SELECT * FROM t WHERE g = 'g7'")
+    increments: list[None] = []
+
+    with Workload(sidekey, rows, writers=3) as workload:
+        for condition in ("k = 'counter'", "k = 'counter'", "g = 'counters'"):
+            start_counting(workload, condition, increments)
+        builder = sidekey.start("sql", "--rate=20", "CREATE INDEX by_n ON t (n) INCLUDE (g)")
+        wait_until(lambda: re.match("[1-9]", sidekey.index("by_n").get("detail") or ""))
+
+        for turn, server in enumerate(SERVERS):
+            entries = list(java.cells("scan", index_table, "key=hex"))
+            for step in (
+                ["split", table, key_of(rows // 8 + turn * rows // 2)],
+                ["split", index_table, f"hex:{entries[len(entries) * (turn + 1) // 3]}"],
+                ["move", table],
+                ["move", index_table],
+                ["move", java.index_table(namespace, "by_n"), "hex:00"],
+            ):
+                java(*step)
+                workload.advance()
+            for _ in range(10):
+                workload.kill_writers()
+            cluster.kill(server)
+            workload.advance()
+            cluster.heal()
+
+            assert builder.poll() is None, finish(builder).err
+            builder.kill()
+            builder = sidekey.start("build", "by_n", *(["--rate=20"] if turn == 0 else []))
+        assert finish(builder).err == "Index by_n is ready.\n"
+        workload.advance()
+
+    assert sidekey.value("SELECT n FROM t WHERE g = 'counters'") == str(len(increments))
+    query = "SELECT k, n, g FROM t WHERE {} >= 0 ORDER BY k"
+    assert sidekey.uses("by_n", query.format("n"))
+    assert sidekey.rows(query.format("n")) == sidekey.rows(query.format("n + 0"))
+    assert sidekey.ok("verify", "t").err.startswith("t is clean: ")
+
+
+def test_only_definitions_need_the_master(sidekey: Sidekey, fill: Fill, cluster: Cluster) -> None:
+    fill(1000)
+    sidekey.sql("CREATE INDEX by_g ON t (g) INCLUDE (n)")
+    create = "CREATE TABLE u (k INT PRIMARY KEY)"
+    with Workload(sidekey, 1000) as workload:
+        workload.advance()
+        cluster.kill("master")
+        workload.advance(30)
+        sidekey.sql("INSERT INTO t (k, g) VALUES ('late', 'new')")
+        query = "SELECT k FROM t WHERE g = 'new'"
+        assert sidekey.uses("by_g", query) and sidekey.value(query) == "late"
+        assert "master" in sidekey.fails("--timeout=1", "sql", create)
+        assert sidekey.index("by_g")["state"] == "ready"
+        assert "is clean" in sidekey.ok("verify", "t").err
+        cluster.heal()
+        workload.advance()
+    sidekey.sql(create)
+
+
+@pytest.mark.parametrize("fault", ["disabled", "silent"])
+def test_a_load_that_breaks_off_says_what_it_did(
+    sidekey: Sidekey, java: JavaClient, namespace: str, cluster: Cluster, tmp_path: Path, fault: str
+) -> None:
+    table, path, keys = f"{namespace}:t", tmp_path / "t.csv", list(range(200000))
+    random.Random(1).shuffle(keys)
+    path.write_text("k,line\n" + "".join(f"{k},{line}\n" for line, k in enumerate(keys, 2)))
+    sidekey.sql("CREATE TABLE t (k INT PRIMARY KEY, line INT); CREATE INDEX i ON t (line)")
+    load = sidekey.start("--timeout=1", "load", "t", path)
+    wait_until(lambda: load.poll() is not None or sidekey.count("t") > 2500)
+    if fault == "disabled":
+        java("disable", table)
+        result = finish(load)
+        java("enable", table)
+    else:
+        for server in SERVERS:
+            cluster.pause(server)
+        load.wait(LONGEST_PAUSE)
+        cluster.heal()
+        result = finish(load)
+
+    summary = re.search(
+        r"Loaded ([\d,]+) rows into t, through line (\d+)"
+        r"(?: and [\d,]+ of the rows on lines \d+ to (\d+))?"
+        r"(?:, and perhaps more up to line (\d+))?\.",
+        result.err,
+    )
+    assert result.status == 2 and summary, result.err
+    loaded, through = int(summary[1].replace(",", "")), int(summary[2])
+    lines = sorted(int(line) for [line] in sidekey.rows("SELECT line FROM t"))
+    assert lines[: through - 1] == list(range(2, through + 1))
+    assert lines[-1] <= int(summary[4] or summary[3] or through)
+    assert len(lines) >= loaded if summary[4] else len(lines) == loaded
