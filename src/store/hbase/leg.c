@@ -56,10 +56,11 @@ bool sk_course_next(sk_spot *spot, sk_course *course)
 /* How many of the upcoming ranges go in one request to the region. */
 static size_t ranges_within(const sk_course *course, sk_key_range region)
 {
-    /* A request has one filter, which sampling needs for itself. */
-    size_t most = course->scan->sample > 0 ? 1 : MAX_RANGES;
+    /* A request has one filter, which sampling needs for itself. And in reverse, the filter for
+     * ranges sorts an open end below every key, and then skips rows. */
+    if (course->scan->sample > 0 || !upcoming(course, 0)->end.size) return 1;
+    size_t most = SK_MIN(MAX_RANGES, course->scan->range_count - course->passed);
     size_t count = 1, bytes = 0;
-    most = SK_MIN(most, course->scan->range_count - course->passed);
     for (; count < most && bytes < MAX_RANGE_BYTES; count++) {
         sk_key_range range = *upcoming(course, count);
         if (is_void(overlap(range, region))) break;
