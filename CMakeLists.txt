@@ -72,7 +72,7 @@ target_include_directories(sidekey PUBLIC include)
 target_link_libraries(sidekey PRIVATE sk_api)
 set_target_properties(sidekey PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
-# The command uses the public API and src/base alone. It holds the library, so it runs anywhere.
+# The command holds the library, so it runs anywhere.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(sidekey_cli ${sources})
 target_include_directories(sidekey_cli PRIVATE cli)

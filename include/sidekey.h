@@ -454,7 +454,7 @@ typedef struct sidekey_finding {
     const char *subject; /* the index; for a bad value, the column */
     const char *key;     /* the row's key, as sidekey_why() takes it; "" for SIDEKEY_NOT_READY */
     const char *detail;  /* the entry's values, or the bytes that do not decode */
-    /* On HBase, when the entry or, if that is missing or stale, its row was last written, in epoch
+    /* On HBase, when the row or the entry was last written, in epoch
      * milliseconds: they have differed since then or later. 0 if unknown. */
     int64_t since;
 } sidekey_finding;

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "core/entry.h"
-#include "index/checkpoint.h"
 #include "index/entry_batch.h"
 #include "index/finding.h"
 #include "index/rules.h"
@@ -33,7 +32,7 @@ typedef struct builder {
 
     sk_entry_batch entries; /* on a cluster */
     sk_arena scratch;
-    sk_checkpoint checkpoint;
+    sk_checkpoint *checkpoint;
     uint64_t saved_at;
 } builder;
 
@@ -65,7 +64,6 @@ static sk_status finish(builder *self, sk_status status)
     sk_writeset_free(&self->set);
     sk_entry_batch_free(&self->entries);
     sk_arena_free(&self->scratch);
-    sk_checkpoint_free(&self->checkpoint);
     return status;
 }
 
@@ -138,7 +136,7 @@ static sk_status send_entries(void *context, const sk_row *rows, size_t count, s
     }
     if (self->scratch.failed) return sk_no_memory(err);
     SK_TRY(sk_entry_batch_send(&self->entries, self->view, SK_DURABLY, err));
-    self->checkpoint.rows += count;
+    self->checkpoint->rows += count;
     return SIDEKEY_OK;
 }
 
@@ -146,7 +144,7 @@ static sk_status save_checkpoint(builder *self, sk_error *err)
 {
     sk_store *store = self->view->db->store;
     bool saved;
-    SK_TRY(sk_checkpoint_save(&saved, &self->checkpoint, &self->sweep, err));
+    SK_TRY(sk_checkpoint_save(&saved, self->checkpoint, &self->sweep, err));
     self->saved_at = store->ops->cluster->steady_ms(store);
     if (saved) return SIDEKEY_OK;
     return sk_fail(err, SIDEKEY_CANCELLED,
@@ -161,53 +159,30 @@ static sk_status tick(void *context, sk_error *err)
     return due ? save_checkpoint(self, err) : SIDEKEY_OK;
 }
 
-/* The owner of a checkpoint may move it between the reading and the swap. */
-static sk_status take_checkpoint(sk_checkpoint *checkpoint, sk_session *session,
-                                 const sk_index *index, uint64_t owner, sk_error *err)
-{
-    for (bool saved = false; !saved;) {
-        sk_checkpoint_free(checkpoint);
-        SK_TRY(sk_checkpoint_load(checkpoint, session, index, err));
-        checkpoint->owner = owner;
-        SK_TRY(sk_checkpoint_save(&saved, checkpoint, NULL, err));
-    }
-    return SIDEKEY_OK;
-}
-
 static sk_status build_online(builder *self, sk_error *err)
 {
-    sk_session *session = self->view->session;
-    uint64_t owner = session->ops->cluster->random(session->store) | 1;
     self->sweep.visit = send_entries;
     self->pace.tick = tick;
-    SK_TRY(take_checkpoint(&self->checkpoint, session, self->index, owner, err));
-    SK_TRY(sk_checkpoint_resume(&self->checkpoint, &self->sweep, err));
+    SK_TRY(sk_checkpoint_resume(self->checkpoint, &self->sweep, err));
     SK_TRY(save_checkpoint(self, err));
-    sk_pace_begin(&self->pace, "reading rows", self->checkpoint.rows, 0);
+    sk_pace_begin(&self->pace, "reading rows", self->checkpoint->rows, 0);
     SK_TRY(sk_sweep_run(&self->sweep, err));
     SK_TRY(save_checkpoint(self, err));
     return sk_verify_new_index(self->view, self->index, &self->pace, err);
 }
 
-sk_status sk_build_online(const sk_view *view, const sk_index *index, sk_error *err)
+sk_status sk_build_online(const sk_view *view, const sk_index *index, sk_checkpoint *checkpoint,
+                          sk_error *err)
 {
     builder self;
     sk_status status = start(&self, view, index, err);
+    self.checkpoint = checkpoint;
     if (!status) status = build_online(&self, err);
-    if (status == SIDEKEY_CANCELLED &&
-        self.checkpoint.exists) { /* by the user, if it is still ours */
+    if (status == SIDEKEY_CANCELLED) { /* by the user, if it is still ours */
         sk_error ignored;
         bool saved;
-        self.checkpoint.owner = 0;
-        sk_checkpoint_save(&saved, &self.checkpoint, &self.sweep, &ignored);
+        checkpoint->owner = 0;
+        sk_checkpoint_save(&saved, checkpoint, &self.sweep, &ignored);
     }
     return finish(&self, status);
-}
-
-sk_status sk_build_cancel(sk_session *session, const sk_index *index, sk_error *err)
-{
-    sk_checkpoint checkpoint = {0};
-    sk_status status = take_checkpoint(&checkpoint, session, index, 0, err);
-    sk_checkpoint_free(&checkpoint);
-    return status;
 }

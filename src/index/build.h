@@ -3,17 +3,15 @@
 #ifndef SK_INDEX_BUILD_H
 #define SK_INDEX_BUILD_H
 
-#include "catalog/db.h"
+#include "index/checkpoint.h"
 
 /* With transactions: fills the index's empty table, while the write lock keeps the rows still. A
  * large index takes several transactions; the caller commits the last. */
 sk_status sk_build_locked(const sk_view *view, const sk_index *index, sk_error *err);
 
-/* On a cluster: fills an index that every writer already maintains, from its last checkpoint on,
- * and then verifies and repairs it. The view is not renewed. */
-sk_status sk_build_online(const sk_view *view, const sk_index *index, sk_error *err);
-
-/* Makes whoever runs sk_build_online() on the index stop. */
-sk_status sk_build_cancel(sk_session *session, const sk_index *index, sk_error *err);
+/* On a cluster: fills an index that every writer already maintains, from the checkpoint on, which
+ * the caller has taken, and then verifies and repairs it. The view is not renewed. */
+sk_status sk_build_online(const sk_view *view, const sk_index *index, sk_checkpoint *checkpoint,
+                          sk_error *err);
 
 #endif

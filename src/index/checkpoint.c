@@ -27,8 +27,8 @@ static sk_status parse(sk_checkpoint *checkpoint, sk_error *err)
     return SIDEKEY_OK;
 }
 
-sk_status sk_checkpoint_load(sk_checkpoint *checkpoint, sk_session *session, const sk_index *index,
-                             sk_error *err)
+static sk_status load(sk_checkpoint *checkpoint, sk_session *session, const sk_index *index,
+                      sk_error *err)
 {
     *checkpoint = (sk_checkpoint){.session = session};
     sk_store_be(checkpoint->key + 1, WORD, index->stored.id);
@@ -48,7 +48,7 @@ static bool take_range(sk_key_range *range, sk_slice *ranges)
 
 sk_status sk_checkpoint_resume(const sk_checkpoint *checkpoint, sk_sweep *sweep, sk_error *err)
 {
-    /* One with no rows done may be a cancellation from before the build began, which has no ranges.
+    /* One with no rows done may be from before the build had any ranges.
      */
     if (!checkpoint->rows) return sk_sweep_cover(sweep, err);
     sk_key_range range;
@@ -87,11 +87,40 @@ sk_status sk_checkpoint_save(bool *saved, sk_checkpoint *checkpoint, const sk_sw
     return parse(checkpoint, err);
 }
 
+/* The last owner may move the checkpoint between the reading and the swap. */
+static sk_status set_owner(sk_checkpoint *checkpoint, sk_session *session, const sk_index *index,
+                           uint64_t owner, sk_error *err)
+{
+    *checkpoint = (sk_checkpoint){0};
+    for (bool saved = false; !saved;) {
+        sk_checkpoint_free(checkpoint);
+        SK_TRY(load(checkpoint, session, index, err));
+        checkpoint->owner = owner;
+        SK_TRY(sk_checkpoint_save(&saved, checkpoint, NULL, err));
+    }
+    return SIDEKEY_OK;
+}
+
+sk_status sk_checkpoint_take(sk_checkpoint *checkpoint, sk_session *session, const sk_index *index,
+                             sk_error *err)
+{
+    return set_owner(checkpoint, session, index, session->ops->cluster->random(session->store) | 1,
+                     err);
+}
+
+sk_status sk_checkpoint_cancel(sk_session *session, const sk_index *index, sk_error *err)
+{
+    sk_checkpoint checkpoint;
+    sk_status status = set_owner(&checkpoint, session, index, 0, err);
+    sk_checkpoint_free(&checkpoint);
+    return status;
+}
+
 sk_status sk_checkpoint_remove(sk_session *session, const sk_index *index, sk_error *err)
 {
     sk_checkpoint checkpoint;
     bool removed;
-    sk_status status = sk_checkpoint_load(&checkpoint, session, index, err);
+    sk_status status = load(&checkpoint, session, index, err);
     if (checkpoint.exists)
         status = sk_shelf_swap(&removed, session, key_of(&checkpoint),
                                sk_buf_slice(&checkpoint.stored), (sk_slice){0}, err);
@@ -113,14 +142,14 @@ static void show(sk_buf *out, const sk_checkpoint *checkpoint)
         sk_buf_add_str(out, "; cancelled");
     else if (silent >= SILENT_SECONDS)
         sk_buf_printf(out, "; no progress for %" PRId64 " s", silent);
-    else if (!left)
+    else if (checkpoint->rows && !left)
         sk_buf_add_str(out, "; verifying");
 }
 
 sk_status sk_checkpoint_show(sk_buf *out, sk_session *session, const sk_index *index, sk_error *err)
 {
     sk_checkpoint checkpoint;
-    sk_status status = sk_checkpoint_load(&checkpoint, session, index, err);
+    sk_status status = load(&checkpoint, session, index, err);
     if (!status && checkpoint.exists) show(out, &checkpoint);
     if (!status && !checkpoint.exists) sk_buf_add_str(out, "no rows read yet");
     sk_checkpoint_free(&checkpoint);

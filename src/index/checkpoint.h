@@ -26,8 +26,8 @@ typedef struct sk_checkpoint {
     sk_slice ranges;
 } sk_checkpoint;
 
-/* The caller frees the checkpoint, also after a failure. */
-sk_status sk_checkpoint_load(sk_checkpoint *checkpoint, sk_session *session, const sk_index *index,
+/* Becomes the owner of an index's checkpoint. The caller frees it, also after a failure. */
+sk_status sk_checkpoint_take(sk_checkpoint *checkpoint, sk_session *session, const sk_index *index,
                              sk_error *err);
 void sk_checkpoint_free(sk_checkpoint *checkpoint);
 
@@ -38,6 +38,9 @@ sk_status sk_checkpoint_resume(const sk_checkpoint *checkpoint, sk_sweep *sweep,
  * were. Sets *saved unless someone else has written a checkpoint since this one was read. */
 sk_status sk_checkpoint_save(bool *saved, sk_checkpoint *checkpoint, const sk_sweep *sweep,
                              sk_error *err);
+
+/* Makes whoever is building the index stop. */
+sk_status sk_checkpoint_cancel(sk_session *session, const sk_index *index, sk_error *err);
 
 /* Removes an index's checkpoint, if it has one. */
 sk_status sk_checkpoint_remove(sk_session *session, const sk_index *index, sk_error *err);

@@ -144,12 +144,14 @@ static sk_status commit_batch(committer *self, const sk_record *records, size_t 
     uint64_t known_at = view->read_at;
     sk_status status = sk_protocol_run(&batch, err);
     sk_error late;
-    if (tally(self, &batch) && mend(&batch, known, known_at, &late) &&
-        status != SIDEKEY_OUTCOME_UNKNOWN)
-        status = sk_fail(err, SIDEKEY_OUTCOME_UNKNOWN,
-                         "rows were written, but so slowly that a new index may lack them; run "
-                         "verify --repair: %s",
-                         late.message);
+    if (tally(self, &batch) && mend(&batch, known, known_at, &late)) {
+        if (!status) *err = late;
+        if (status != SIDEKEY_OUTCOME_UNKNOWN)
+            sk_error_prefix(err,
+                            "rows were written, but an index that was created meanwhile, if any, "
+                            "may lack them until verify --repair");
+        status = err->status = SIDEKEY_OUTCOME_UNKNOWN;
+    }
     sk_table_release(known);
     return status ? status : sk_buf_check(self->commit->conflicts, err);
 }

@@ -1,6 +1,6 @@
 #include "index/define.h"
 
-#include "index/build.h"
+#include "index/checkpoint.h"
 #include "index/definer.h"
 #include "store/cluster.h"
 
@@ -102,7 +102,7 @@ static sk_status cancel_build(sk_definer *self, const sk_ddl *ddl, sk_error *err
     if (!self->view.session->ops->cluster ||
         (index->state != SK_INDEX_ANNOUNCING && index->state != SK_INDEX_BUILDING))
         return sk_fail(err, SIDEKEY_INVALID, "index %s is not being built", index->name);
-    return sk_build_cancel(self->view.session, index, err);
+    return sk_checkpoint_cancel(self->view.session, index, err);
 }
 
 static sk_status alter_index(sk_definer *self, const sk_ddl *ddl, sk_error *err)

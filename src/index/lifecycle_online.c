@@ -304,15 +304,26 @@ static sk_status check_basis(sk_basis *broken, sk_definer *self, const char *nam
     return SIDEKEY_OK;
 }
 
-/* Takes an index from announcing or building to ready. */
-static sk_status fill(sk_definer *self, const char *name, sk_error *err)
+/* The checkpoint is taken before the wait, so that a cancellation during it is not written over. */
+static sk_status drain_and_build(sk_definer *self, const char *name, sk_checkpoint *checkpoint,
+                                 sk_error *err)
 {
+    SK_TRY(sk_checkpoint_take(checkpoint, self->view.session, index_of(self, name), err));
     if (index_of(self, name)->state == SK_INDEX_ANNOUNCING) {
         if (sk_keeps_rule(SK_RULE_DRAIN)) wait_for_lease(self);
         SK_TRY(set_state(self, name, SK_INDEX_BUILDING, err));
     }
+    return sk_build_online(&self->view, index_of(self, name), checkpoint, err);
+}
+
+/* Takes an index from announcing or building to ready. */
+static sk_status fill(sk_definer *self, const char *name, sk_error *err)
+{
+    sk_checkpoint checkpoint;
+    sk_status status = drain_and_build(self, name, &checkpoint, err);
+    sk_checkpoint_free(&checkpoint);
+    SK_TRY(status);
     sk_basis broken;
-    SK_TRY(sk_build_online(&self->view, index_of(self, name), err));
     SK_TRY(check_basis(&broken, self, name, err));
     if (broken != SK_BASIS_COUNT)
         return sk_fail(err, SIDEKEY_UNAVAILABLE, "%s meanwhile: build it again",

@@ -61,7 +61,10 @@ static sk_status add_strays(diagnosis *self, const sk_view *view, size_t number,
 {
     const sk_index *index = &view->table->indexes[number];
     sk_reader *reader;
-    SK_TRY(sk_scan_all(&reader, view->session, &index->stored, err));
+    sk_key_range all = {0};
+    sk_scan scan = {
+        .table = &index->stored, .ranges = &all, .range_count = 1, .history = true, .bulk = true};
+    SK_TRY(view->session->ops->scan(&reader, view->session, &scan, err));
     sk_stream entries;
     sk_stream_init(&entries, reader);
     sk_status status;
@@ -74,10 +77,13 @@ static sk_status add_strays(diagnosis *self, const sk_view *view, size_t number,
             break;
         }
         sk_entry entry;
-        if (sk_entry_parse_key(&entry, view->table, index, stored->key) &&
-            sk_slice_equal(entry.row_key, row_key) && !sk_planned_cells(plan, number, stored->key))
-            add_finding(self, sk_find_entry(&self->arena, view->table, index, stored->key, NULL,
-                                            &stored->cells));
+        if (!sk_entry_parse_key(&entry, view->table, index, stored->key) ||
+            !sk_slice_equal(entry.row_key, row_key) || sk_planned_cells(plan, number, stored->key))
+            continue;
+        sidekey_finding finding =
+            sk_find_entry(&self->arena, view->table, index, stored->key, NULL, &stored->cells);
+        finding.since = stored->history ? stored->history->newest : 0;
+        add_finding(self, finding);
     }
     sk_reader_close(reader);
     return status;

@@ -103,6 +103,17 @@ def test_a_build_is_cancelled_and_resumed(sidekey: Sidekey, fill: Fill) -> None:
     assert "is not being built" in sidekey.fails("build", "--cancel", "by_g")
 
 
+def test_a_build_is_cancelled_before_it_reads_a_row(store: str) -> None:
+    sidekey = Sidekey(re.sub(r"lease_ms=\d+", "lease_ms=8000", store))
+    sidekey.ok("sql", "CREATE TABLE t (k TEXT PRIMARY KEY, g TEXT, n INT)")
+    build = sidekey.start("sql", INDEX)
+    wait_until(lambda: sidekey.index("by_g").get("detail") == "0 rows read")
+    sidekey.ok("build", "--cancel", "by_g")
+    assert "cancelled" in finish(build).err
+    assert sidekey.index("by_g")["state"] == "building"
+    sidekey.close()
+
+
 def test_detached_builds(sidekey: Sidekey, fill: Fill, tmp_path: Path) -> None:
     fill(ROWS)
     log = tmp_path / ".sidekey_builds.log"
