@@ -8,6 +8,7 @@ enum {
     FIRST_PAGE_KEYS = 256,
     MOST_PAGE_KEYS = 2048,
     PAGE_BYTES = 4 << 20,
+    EARLY_LOOKUP_MS = 1000, /* regions that take longer to find are left until the page is read */
 };
 
 typedef struct lookup {
@@ -81,7 +82,7 @@ static sk_status start_page(page *next, get_reader *reader, size_t count, sk_err
         else /* no row can have this key, and a server would refuse it */
             SK_TRY(take_row(item, true, (sk_slice){0}, next, err));
     }
-    return sk_multi_start(&next->multi, sk_hbase_deadline(reader->session->base.store), err);
+    return sk_multi_start(&next->multi, sk_steady_ms() + EARLY_LOOKUP_MS, err);
 }
 
 static sk_status read_rows(sk_row *rows, size_t *count, size_t capacity, sk_reader *base,

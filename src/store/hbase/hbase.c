@@ -103,10 +103,9 @@ static void sleep_ms(sk_store *store, uint64_t ms)
     sk_sleep_ms(ms);
 }
 
-uint64_t sk_hbase_random(sk_store *base)
+uint64_t sk_hbase_random(sk_store *store)
 {
-    sk_hbase *store = store_of(base);
-    uint64_t draw[] = {store->seed, store->draws++};
+    uint64_t draw[] = {store_of(store)->seed, store_of(store)->draws++};
     return sk_hash(sk_slice_of(draw, sizeof draw), 0);
 }
 
@@ -270,19 +269,19 @@ static sk_status find_cluster(sk_hbase *store, sk_error *err)
     return status;
 }
 
-sk_status sk_hbase_open(sk_store **out, const char *address, const sidekey_options *options,
+sk_status sk_hbase_open(sk_store **store, const char *address, const sidekey_options *options,
                         sk_error *err)
 {
-    sk_hbase *store = malloc(sizeof *store);
-    *out = NULL;
-    if (!store) return sk_no_memory(err);
-    *store = (sk_hbase){
+    sk_hbase *hbase = malloc(sizeof *hbase);
+    *store = NULL;
+    if (!hbase) return sk_no_memory(err);
+    *hbase = (sk_hbase){
         .base.ops = &store_ops, .regions = SK_REGION_CACHE_INIT, .lock = PTHREAD_MUTEX_INITIALIZER};
-    sk_status status = configure(store, address, options, err);
-    if (!status) status = find_cluster(store, err);
+    sk_status status = configure(hbase, address, options, err);
+    if (!status) status = find_cluster(hbase, err);
     if (status)
-        close_store(&store->base);
+        close_store(&hbase->base);
     else
-        *out = &store->base;
+        *store = &hbase->base;
     return status;
 }

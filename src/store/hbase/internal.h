@@ -113,12 +113,11 @@ sk_status sk_hbase_identify(uint64_t *incarnations, sk_session *session, const c
 
 /* ---- scan.c, get.c and mutate.c -------------------------------------------------------------- */
 
-sk_status sk_hbase_scan(sk_reader **reader, sk_session *session, const sk_scan *scan,
-                        sk_error *err);
+sk_status sk_hbase_scan(sk_reader **out, sk_session *session, const sk_scan *scan, sk_error *err);
 sk_status sk_hbase_peek(const sk_raw_cell **cells, size_t *count, sk_arena *arena,
                         sk_session *session, const char *table, sk_key_range range, bool reverse,
                         size_t rows, size_t bytes, sk_error *err);
-sk_status sk_hbase_get(sk_reader **reader, sk_session *session, const sk_get *get, sk_error *err);
+sk_status sk_hbase_get(sk_reader **out, sk_session *session, const sk_get *get, sk_error *err);
 sk_status sk_hbase_mutate(sk_session *session, const sk_write *writes, size_t count, sk_error *err);
 
 #endif

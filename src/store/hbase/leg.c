@@ -13,8 +13,9 @@ static bool is_below(sk_slice key, sk_slice end)
 
 static sk_key_range overlap(sk_key_range a, sk_key_range b)
 {
-    return (sk_key_range){sk_slice_compare(a.start, b.start) > 0 ? a.start : b.start,
-                          a.end.size && is_below(a.end, b.end) ? a.end : b.end};
+    if (b.start.size && sk_slice_compare(b.start, a.start) > 0) a.start = b.start;
+    if (b.end.size && is_below(b.end, a.end)) a.end = b.end;
+    return a;
 }
 
 /* Bounds may be longer than any key, and then hold none between them unless they differ early. */

@@ -244,15 +244,15 @@ static sk_status list_ranges(sk_buf *list, sk_arena *arena, meta_reader *reader,
 }
 
 sk_status sk_hbase_regions(const sk_key_range **ranges, size_t *count, sk_arena *arena,
-                           sk_session *base, const char *table, sk_error *err)
+                           sk_session *session, const char *table, sk_error *err)
 {
-    sk_hbase_session *session = sk_hbase_session_of(base);
+    sk_hbase_session *own = sk_hbase_session_of(session);
     sk_table_name name;
     meta_reader reader = {0};
     sk_buf list = {0};
-    SK_TRY(sk_hbase_resolve(&name, arena, base->store, table, err));
+    SK_TRY(sk_hbase_resolve(&name, arena, session->store, table, err));
     sk_buf_printf(&reader.end, "%s-", name.full);
-    sk_status status = open_reader(&reader, session, name.full, (sk_scan){0}, 0, err);
+    sk_status status = open_reader(&reader, own, name.full, (sk_scan){0}, 0, err);
     if (!status) status = list_ranges(&list, arena, &reader, name.full, err);
     if (!status) {
         *ranges = (const sk_key_range *)sk_arena_copy(arena, sk_buf_slice(&list)).data;
@@ -261,7 +261,7 @@ sk_status sk_hbase_regions(const sk_key_range **ranges, size_t *count, sk_arena 
     }
     close_reader(&reader);
     sk_buf_free(&list);
-    return sk_table_failure(session->store, name.full, status, err);
+    return sk_table_failure(own->store, name.full, status, err);
 }
 
 /* ---- Identifying tables ---------------------------------------------------------------------- */

@@ -127,17 +127,17 @@ static sk_status try_master(sk_master_call *call, sk_arena *arena, sk_hbase_sess
     return status;
 }
 
-sk_status sk_hbase_call_master(sk_master_call *call, sk_arena *arena, sk_session *base,
+sk_status sk_hbase_call_master(sk_master_call *call, sk_arena *arena, sk_session *session,
                                sk_error *err)
 {
-    sk_hbase_session *session = sk_hbase_session_of(base);
-    sk_retry retry = {call->deadline ? call->deadline : sk_hbase_deadline(base->store)};
-    uint64_t patience = call->in_passing ? IN_PASSING_MS : sk_patience_ms(session->store);
+    sk_hbase_session *own = sk_hbase_session_of(session);
+    sk_retry retry = {call->deadline ? call->deadline : sk_hbase_deadline(session->store)};
+    uint64_t patience = call->in_passing ? IN_PASSING_MS : sk_patience_ms(own->store);
     sk_status status;
     do {
         uint64_t until = sk_steady_ms() + patience;
-        status = try_master(call, arena, session, SK_MIN(until, retry.deadline), err);
-    } while (status && !call->in_passing && !sk_retry_pause(&retry, session, err));
+        status = try_master(call, arena, own, SK_MIN(until, retry.deadline), err);
+    } while (status && !call->in_passing && !sk_retry_pause(&retry, own, err));
     if (status == SIDEKEY_UNAVAILABLE) sk_error_prefix(err, "the HBase master is unavailable");
     return status;
 }

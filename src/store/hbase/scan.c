@@ -108,22 +108,22 @@ static sk_status list_cells(const sk_raw_cell **cells, size_t *count, sk_arena *
     return SIDEKEY_OK;
 }
 
-sk_status sk_hbase_peek(const sk_raw_cell **cells, size_t *count, sk_arena *arena, sk_session *base,
-                        const char *table, sk_key_range range, bool reverse, size_t rows,
-                        size_t bytes, sk_error *err)
+sk_status sk_hbase_peek(const sk_raw_cell **cells, size_t *count, sk_arena *arena,
+                        sk_session *session, const char *table, sk_key_range range, bool reverse,
+                        size_t rows, size_t bytes, sk_error *err)
 {
-    sk_hbase_session *session = sk_hbase_session_of(base);
+    sk_hbase_session *own = sk_hbase_session_of(session);
     sk_table_name name;
-    SK_TRY(sk_hbase_resolve(&name, arena, base->store, table, err));
+    SK_TRY(sk_hbase_resolve(&name, arena, session->store, table, err));
     sk_scanner_spec spec = {
         name.full,
         {.ranges = &range, .range_count = 1, .reverse = reverse, .expected = rows, .bulk = true}};
     sk_scanner *scanner;
     sk_buf block = {0};
-    sk_status status = sk_scanner_open(&scanner, session, &spec, err);
+    sk_status status = sk_scanner_open(&scanner, own, &spec, err);
     if (!status) status = gather(&block, scanner, rows, bytes, err);
     if (!status) status = list_cells(cells, count, arena, sk_buf_slice(&block), err);
     sk_scanner_close(scanner);
     sk_buf_free(&block);
-    return sk_table_failure(session->store, name.full, status, err);
+    return sk_table_failure(own->store, name.full, status, err);
 }

@@ -26,8 +26,8 @@ typedef struct sk_scanner_spec {
 typedef struct sk_scanner sk_scanner;
 
 /* Finds the first region and sends it a request. What the spec points to is borrowed. */
-sk_status sk_scanner_open(sk_scanner **scanner, sk_hbase_session *session,
-                          const sk_scanner_spec *spec, sk_error *err);
+sk_status sk_scanner_open(sk_scanner **out, sk_hbase_session *session, const sk_scanner_spec *spec,
+                          sk_error *err);
 
 /* Waits for more rows, as a well-formed cell block that lives until the next call. It is empty only
  * at the end. */
