@@ -2,6 +2,7 @@
 #ifndef SK_BASE_SLICE_H
 #define SK_BASE_SLICE_H
 
+#include <assert.h>
 #include <string.h>
 
 #include "sidekey.h"
@@ -14,6 +15,14 @@
 #define SK_PRINT(slice) (int)(slice).size, (const char *)(slice).data
 
 typedef sidekey_bytes sk_slice;
+
+/* Only an empty slice may have no data. Static analysis must be told; the product need not check.
+ */
+#ifdef __clang_analyzer__
+#define SK_ASSUME_DATA(slice) assert((slice).data || !(slice).size)
+#else
+#define SK_ASSUME_DATA(slice) ((void)0)
+#endif
 
 static inline sk_slice sk_slice_of(const void *data, size_t size)
 {
@@ -39,6 +48,8 @@ static inline sk_slice sk_slice_skip(sk_slice s, size_t size)
 
 static inline int sk_slice_compare(sk_slice a, sk_slice b)
 {
+    SK_ASSUME_DATA(a);
+    SK_ASSUME_DATA(b);
     size_t common = SK_MIN(a.size, b.size);
     int order = common ? memcmp(a.data, b.data, common) : 0;
     return order ? order : (a.size > b.size) - (a.size < b.size);
@@ -46,6 +57,8 @@ static inline int sk_slice_compare(sk_slice a, sk_slice b)
 
 static inline bool sk_slice_equal(sk_slice a, sk_slice b)
 {
+    SK_ASSUME_DATA(a);
+    SK_ASSUME_DATA(b);
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
@@ -97,6 +110,7 @@ static inline bool sk_take_varint(uint64_t *number, sk_slice *in)
 
 static inline bool sk_take_bytes(sk_slice *bytes, sk_slice *in, uint64_t size)
 {
+    SK_ASSUME_DATA(*in);
     if (size > in->size) return false;
     *bytes = sk_slice_of(in->data, size);
     *in = sk_slice_skip(*in, size);

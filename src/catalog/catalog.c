@@ -1,5 +1,6 @@
 #include "catalog/catalog.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -272,6 +273,7 @@ sk_status sk_catalog_find_index(const sk_table **table, const sk_index **index, 
 sk_status sk_catalog_save(bool *saved, sk_catalog *catalog, sk_session *session,
                           const sk_table *before, const sk_table *after, sk_error *err)
 {
+    assert(before || after);
     sk_buf record = {0};
     sk_status status = SIDEKEY_OK;
     if (after) {

@@ -6,20 +6,20 @@
 
 enum { DEFAULT_SCAN_LIMIT = 100000 };
 
-sk_status sk_db_open(sidekey_db **out, sk_store *store, const sidekey_options *options,
+sk_status sk_db_open(sidekey_db **db, sk_store *store, const sidekey_options *options,
                      sk_error *err)
 {
-    sidekey_db *db = *out = calloc(1, sizeof *db);
-    if (!db) {
+    sidekey_db *self = *db = calloc(1, sizeof *self);
+    if (!self) {
         store->ops->close(store);
         return sk_no_memory(err);
     }
-    db->store = store;
-    sk_status status = sk_copy_sized(&db->options, sizeof db->options, options, err);
-    if (!status) status = sk_catalog_open(&db->catalog, err);
+    self->store = store;
+    sk_status status = sk_copy_sized(&self->options, sizeof self->options, options, err);
+    if (!status) status = sk_catalog_open(&self->catalog, err);
     if (!status) return SIDEKEY_OK;
-    sidekey_close(db);
-    *out = NULL;
+    sidekey_close(self);
+    *db = NULL;
     return status;
 }
 

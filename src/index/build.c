@@ -115,8 +115,8 @@ sk_status sk_build_locked(const sk_view *view, const sk_index *index, sk_error *
 /* A hint may take its row's time, as it decides nothing. It must, where its table has a TTL. */
 static int64_t version_of(const builder *self, const sk_row *row, sk_slice cells)
 {
-    sk_store *store = self->view->db->store;
-    if (!sk_keeps_rule(SK_RULE_BUILD_VERSION)) return store->ops->cluster->wall_ms(store);
+    if (!sk_keeps_rule(SK_RULE_BUILD_VERSION))
+        return self->view->session->ops->cluster->wall_ms(self->view->db->store);
     return row->history && sk_entry_flags(cells) ? SK_MAX(row->history->newest, BUILD_VERSION)
                                                  : BUILD_VERSION;
 }

@@ -19,6 +19,8 @@ enum {
     DEFAULT_SEEDS = 100,
     DEFAULT_STEPS = 200,
     DEFAULT_CHURN = 25,
+    HBASE_SEEDS = 12, /* where each table and index takes a second to create */
+    HBASE_CHURN = 8,
     STEPS_TO_COVER = 2000, /* a shorter run may miss a kind of plan by chance */
 };
 
@@ -100,8 +102,10 @@ static void indexes_change_no_answer(void **state)
 {
     fixture *f = *state;
     uint64_t first = setting("SIDEKEY_SEED", 1), steps = setting("SIDEKEY_STEPS", DEFAULT_STEPS);
-    uint64_t seeds = setting("SIDEKEY_SEEDS", getenv("SIDEKEY_SEED") ? 1 : DEFAULT_SEEDS);
-    unsigned churn = (unsigned)setting("SIDEKEY_CHURN", DEFAULT_CHURN);
+    uint64_t seeds = setting("SIDEKEY_SEEDS", getenv("SIDEKEY_SEED") ? 1
+                                              : f->on_hbase          ? HBASE_SEEDS
+                                                                     : DEFAULT_SEEDS);
+    unsigned churn = (unsigned)setting("SIDEKEY_CHURN", f->on_hbase ? HBASE_CHURN : DEFAULT_CHURN);
     print_message("seeds %" PRIu64 " to %" PRIu64 ", of %" PRIu64 " steps\n", first,
                   first + seeds - 1, steps);
     uint64_t features[FEATURE_COUNT] = {0};
