@@ -120,33 +120,57 @@ static sk_status diagnose(diagnosis *self, const sk_view *view, sk_planner *plan
     return self->arena.failed || self->findings.failed ? sk_no_memory(err) : SIDEKEY_OK;
 }
 
+/* Sets *still unless the row changed while its entries were read, which could fake a fault. */
+static sk_status look(bool *still, diagnosis *self, const sk_view *view, sk_planner *plan,
+                      sk_slice key, sk_error *err)
+{
+    const sk_stored_table *table = &view->table->stored;
+    sk_reader *first, *second = NULL;
+    sk_row before, after;
+    sk_status status = sk_get_one(&before, &first, view->session, table, &key, err);
+    if (!status) status = diagnose(self, view, plan, &before, err);
+    *still = status || self->result.clean || !before.history;
+    if (!*still && !(status = sk_get_one(&after, &second, view->session, table, &key, err)))
+        *still = sk_slice_equal(before.history->stamp, after.history->stamp) &&
+                 sk_slice_equal(before.cells, after.cells);
+    sk_reader_close(first);
+    sk_reader_close(second);
+    return status;
+}
+
+static sk_status look_until_still(sidekey_diagnosis **out, const sk_view *view, sk_planner *plan,
+                                  sk_slice key, sk_error *err)
+{
+    enum { TRIES = 20 };
+    for (int tries = 0; tries < TRIES; tries++) {
+        diagnosis *self = calloc(1, sizeof *self);
+        if (!self) return sk_no_memory(err);
+        bool still;
+        sk_status status = look(&still, self, view, plan, key, err);
+        if (!status && still) {
+            *out = &self->result;
+            return SIDEKEY_OK;
+        }
+        sidekey_diagnosis_free(&self->result);
+        SK_TRY(status);
+    }
+    return sk_fail(err, SIDEKEY_UNAVAILABLE, "the row keeps changing while its entries are read");
+}
+
 sidekey_status sidekey_why(sidekey_diagnosis **out, sidekey_db *db, const char *table,
                            const char *key, sidekey_error *err)
 {
     *out = NULL;
     sk_view view;
     SK_TRY(sk_view_open(&view, db, SK_READ, table, err));
-    diagnosis *self = calloc(1, sizeof *self);
-    sk_buf key_bytes = {0};
-    sk_reader *reader = NULL;
+    sk_buf row_key = {0};
     sk_planner plan;
-    sk_row row;
     sk_status status = sk_planner_init(&plan, view.table, NULL, true, err);
-    if (!status && !self) status = sk_no_memory(err);
-    if (!status) status = sk_row_parse_key(&key_bytes, view.table, key, err);
-    sk_slice row_key = sk_buf_slice(&key_bytes);
-    if (!status)
-        status = sk_get_one(&row, &reader, view.session, &view.table->stored, &row_key, err);
-    if (!status) status = diagnose(self, &view, &plan, &row, err);
-
-    sk_reader_close(reader);
+    if (!status) status = sk_row_parse_key(&row_key, view.table, key, err);
+    if (!status) status = look_until_still(out, &view, &plan, sk_buf_slice(&row_key), err);
     sk_planner_free(&plan);
-    sk_buf_free(&key_bytes);
+    sk_buf_free(&row_key);
     sk_view_close(&view);
-    if (status)
-        sidekey_diagnosis_free((sidekey_diagnosis *)self);
-    else
-        *out = &self->result;
     return status;
 }
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from harness import Sidekey
+from harness import Sidekey, finish
 from java_client import JavaClient
 from workload import Fill, Workload, key_of
 
@@ -31,6 +31,17 @@ def faults(sidekey: Sidekey, *options: str) -> list[dict[str, Any]]:
 
 def verdicts(found: list[dict[str, Any]]) -> list[tuple[str, str]]:
     return sorted((fault["row_key"], fault["verdict"]) for fault in found)
+
+
+def test_why_never_blames_a_row_for_changing(sidekey: Sidekey) -> None:
+    change = f"UPDATE t SET g = 'hot' || random() WHERE k = '{key_of(1)}';\n"
+    writer = sidekey.start("sql", change * 1000)
+    looks = 0
+    while writer.poll() is None:
+        looks += 1
+        why = sidekey.run("why", "t", key_of(1))
+        assert why.status == 0 or "keeps changing" in why.err, why.out
+    assert finish(writer).status == 0 and looks
 
 
 def test_live_writes_raise_no_false_alarm(sidekey: Sidekey) -> None:
