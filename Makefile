@@ -1,14 +1,15 @@
 # A thin front for CMake. Everything that is built or fetched goes under build/.
 #
-#   make              build/sidekey and build/libsidekey.so
-#   make deps         install the Debian packages that are missing
-#   make demo         a million orders, queried without and with indexes
-#   make demo-hbase   the same with fewer orders on real HBase, which it starts and stops
-#   make test         format, lint, and every test, plain and under ASan and UBSan, and on HBase
-#   make soak         the simulator on 10,000 seeds; choose others with SEEDS= and FIRST=
-#   make model        check the write protocol with spin: some minutes, and up to 12 GB
-#   make format       reformat the code
-#   make bench        the embedded store beside SQLite; pass options as BENCH='--help'
+#   make                  build/sidekey and build/libsidekey.so
+#   make deps             install the Debian packages that are missing
+#   make demo             a million orders, queried without and with indexes
+#   make demo-hbase       the same with fewer orders on real HBase, which it starts
+#   make test             format, lint, and every test: plain, under sanitizers, and on HBase
+#   make soak             the simulator on 10,000 seeds; choose others with SEEDS= and FIRST=
+#   make model            check the write protocol with spin: some minutes, and up to 12 GB
+#   make format           reformat the code
+#   make bench            the embedded store beside SQLite; pass options as BENCH='--help'
+#   make bench-footprint  the time of a one-shot query on HBase, and the memory of a long scan
 
 JOBS ?= $(shell nproc)
 SEEDS ?= 10000
@@ -21,7 +22,7 @@ define cmake
 @cmake --build $1 -j $(JOBS) $(if $3,--target $3)
 endef
 
-.PHONY: all deps demo demo-hbase test soak model lint format bench develop sanitize clean
+.PHONY: all deps demo demo-hbase test soak model lint format bench bench-footprint develop sanitize clean
 .NOTPARALLEL:
 
 all:
@@ -54,6 +55,10 @@ lint: develop $(TOOLS)/ruff
 
 format: $(TOOLS)/ruff
 	@scripts/lint --fix
+
+bench-footprint: deps all
+	@command -v hyperfine >/dev/null && test -x /usr/bin/time || scripts/deps hyperfine time
+	@tests/cluster/cluster with bench/footprint build/sidekey $(ROWS)
 
 bench: deps
 	$(call cmake,build/develop,-DSIDEKEY_DEVELOP=ON,bench_embedded)
