@@ -80,16 +80,21 @@ def test_no_write_is_lost_and_no_row_is_wrong(
         builder = sidekey.start("sql", "--rate=20", "CREATE INDEX by_n ON t (n) INCLUDE (g)")
         wait_until(lambda: re.match("[1-9]", sidekey.index("by_n").get("detail") or ""))
 
+        # Splits come first: HBase may refuse for good to split a region that it has just recovered.
+        entries = list(java.cells("scan", index_table, "key=hex"))
+        for turn in range(2):
+            java("split", table, key_of(rows // 8 + turn * rows // 2))
+            workload.advance()
+            java("split", index_table, f"hex:{entries[len(entries) * (turn + 1) // 3]}")
+            workload.advance()
+
         for turn, server in enumerate(SERVERS):
-            entries = list(java.cells("scan", index_table, "key=hex"))
-            for step in (
-                ["split", table, key_of(rows // 8 + turn * rows // 2)],
-                ["split", index_table, f"hex:{entries[len(entries) * (turn + 1) // 3]}"],
-                ["move", table],
-                ["move", index_table],
-                ["move", java.index_table(namespace, "by_n"), "hex:00"],
+            for regions in (
+                [table],
+                [index_table],
+                [java.index_table(namespace, "by_n"), "hex:00"],
             ):
-                java(*step)
+                java("move", *regions)
                 workload.advance()
             for _ in range(10):
                 workload.kill_writers()

@@ -88,7 +88,8 @@ record Regions(Admin admin, PrintStream out) {
     until(
         () -> {
           shedReferences(parent);
-          admin.splitRegionAsync(parent.getRegion().getRegionName(), row).get();
+          byte[] name = parent.getRegion().getRegionName();
+          admin.splitRegionAsync(name, row).get(PATIENCE_SECONDS, TimeUnit.SECONDS);
           return Bytes.equals(holding(table, row).getRegion().getStartKey(), row);
         });
   }
@@ -102,7 +103,7 @@ record Regions(Admin admin, PrintStream out) {
         () -> {
           shedReferences(first);
           shedReferences(second);
-          admin.mergeRegionsAsync(names, false).get();
+          admin.mergeRegionsAsync(names, false).get(PATIENCE_SECONDS, TimeUnit.SECONDS);
           return true;
         });
   }
