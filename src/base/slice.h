@@ -19,7 +19,7 @@ typedef sidekey_bytes sk_slice;
 /* Only an empty slice may have no data. Static analysis must be told; the product need not check.
  */
 #ifdef __clang_analyzer__
-#define SK_ASSUME_DATA(slice) assert((slice).data || !(slice).size)
+#define SK_ASSUME_DATA(slice) assert(!(slice).size || (slice).data)
 #else
 #define SK_ASSUME_DATA(slice) ((void)0)
 #endif
