@@ -15,6 +15,9 @@ static const char *const STATES[] = {
     [SK_INDEX_CLOSING] = "closing",   [SK_INDEX_OUTDATED] = "ready"};
 static const char *const SALTS[] = {
     [SK_SALT_DEFAULT] = "", [SK_SALT_COLUMN] = "column", [SK_SALT_ROW_KEY] = "rowkey"};
+static const char *const MODES[] = {[SK_MAINTENANCE_DEFAULT] = "client",
+                                    [SK_MAINTENANCE_CLIENT] = "client",
+                                    [SK_MAINTENANCE_COPROCESSOR] = "coprocessor"};
 
 const char *sk_index_state_name(sk_index_state state)
 {
@@ -59,8 +62,12 @@ static json_t *write_index(const sk_index *index, bool on_cluster)
                   "id", (json_int_t)index->stored.id, "state", STATES[index->state], "buckets",
                   (int)index->buckets, "salt", SALTS[index->salt]);
     if (!on_cluster) return record;
-    return merged(record, json_pack("{s:s, s:o}", "maintenance", "client", "basis",
-                                    write_numbers((const int64_t *)index->basis, SK_BASIS_COUNT)));
+    return merged(record,
+                  json_pack("{s:s, s:b, s:s*, s:o, s:o}", "maintenance", MODES[index->maintenance],
+                            "skips_nulls", index->nulls == SK_NULLS_SKIP, "journal",
+                            index->journal.name, "basis",
+                            write_numbers((const int64_t *)index->basis, SK_BASIS_COUNT), "files",
+                            write_numbers((const int64_t *)index->files, SK_BASIS_COUNT)));
 }
 
 static json_t *write_table(const sk_table *table)
@@ -78,6 +85,9 @@ static json_t *write_table(const sk_table *table)
                                   table->stored.stamp_family.data, table->stored.stamp_family.size,
                                   "lease_ms", (json_int_t)table->lease_ms, "created_as",
                                   (json_int_t)table->created_as));
+    if (table->attachment)
+        record = merged(record, json_pack("{s:I, s:b}", "attachment", (json_int_t)table->attachment,
+                                          "stampless", table->stampless));
     if (table->ttl_ms)
         record = merged(record, json_pack("{s:o}", "ttl_ms",
                                           write_numbers(table->ttl_ms, table->stored.cell_count)));
@@ -123,29 +133,38 @@ static void read_numbers(int64_t *numbers, size_t count, const json_t *list)
 static sk_status read_index(sk_index *index, sk_arena *arena, const sk_table *table, json_t *record,
                             sk_error *err)
 {
-    const char *sql, *name, *state_name, *salt_name, *maintenance = "client";
+    const char *sql, *name, *state_name, *salt_name, *maintenance = "client", *journal = NULL;
     json_int_t id;
-    int buckets;
+    int buckets, skips_nulls = 0;
     json_error_t error;
-    if (json_unpack_ex(record, &error, 0, "{s:s, s:s, s:I, s:s, s:i, s:s, s?s}", "sql", &sql,
-                       "table", &name, "id", &id, "state", &state_name, "buckets", &buckets, "salt",
-                       &salt_name, "maintenance", &maintenance))
+    if (json_unpack_ex(record, &error, 0, "{s:s, s:s, s:I, s:s, s:i, s:s, s?s, s?b, s?s}", "sql",
+                       &sql, "table", &name, "id", &id, "state", &state_name, "buckets", &buckets,
+                       "salt", &salt_name, "maintenance", &maintenance, "skips_nulls", &skips_nulls,
+                       "journal", &journal))
         return damaged(error.text, err);
     int state = find_word(state_name, STATES, SK_COUNT(STATES));
     int salt = find_word(salt_name, SALTS, SK_COUNT(SALTS));
-    if (state < 0 || salt <= SK_SALT_DEFAULT || buckets < 1 || buckets > SK_MAX_BUCKETS ||
-        strcmp(maintenance, "client") != 0)
+    int mode = find_word(maintenance, MODES, SK_COUNT(MODES));
+    if (state < 0 || salt <= SK_SALT_DEFAULT || buckets < 1 || buckets > SK_MAX_BUCKETS || mode < 0)
         return damaged("an index has an unknown state, salt or maintenance", err);
 
     sql = sk_arena_str(arena, sk_slice_str(sql));
     name = sk_arena_str(arena, sk_slice_str(name));
-    if (!sql || !name) return sk_no_memory(err);
+    if (journal) journal = sk_arena_str(arena, sk_slice_str(journal));
+    if (arena->failed) return sk_no_memory(err);
     SK_TRY(sk_ddl_define_index(index, arena, sql, table, err));
+    index->maintenance = mode ? (sk_maintenance)mode : SK_MAINTENANCE_CLIENT;
+    if (skips_nulls && index->nulls != SK_NULLS_SKIP)
+        SK_TRY(sk_index_skip_nulls(index, arena, table, err));
+    index->nulls = skips_nulls || index->nulls == SK_NULLS_SKIP ? SK_NULLS_SKIP : SK_NULLS_KEEP;
+    index->journals = journal;
+    if (journal) index->journal = (sk_stored_table){journal, ~(uint64_t)id, &sk_entry_cell, 1};
     index->state = (sk_index_state)state;
     index->salt = (sk_salt)salt;
     index->buckets = (unsigned)buckets;
     index->stored = (sk_stored_table){name, (uint64_t)id, &sk_entry_cell, 1};
     read_numbers((int64_t *)index->basis, SK_BASIS_COUNT, json_object_get(record, "basis"));
+    read_numbers((int64_t *)index->files, SK_BASIS_COUNT, json_object_get(record, "files"));
     sk_index_derive_columns(index, table);
     return SIDEKEY_OK;
 }
@@ -154,15 +173,19 @@ static sk_status read_cluster_fields(sk_table *table, sk_arena *arena, json_t *r
                                      sk_error *err)
 {
     const char *family = "";
-    json_int_t lease_ms = 0, created_as = 0;
+    json_int_t lease_ms = 0, created_as = 0, attachment = 0;
+    int stampless = 0;
     json_t *ttls = NULL;
     json_error_t error;
-    if (json_unpack_ex(record, &error, 0, "{s?s, s?I, s?I, s?o}", "stamp_family", &family,
-                       "lease_ms", &lease_ms, "created_as", &created_as, "ttl_ms", &ttls))
+    if (json_unpack_ex(record, &error, 0, "{s?s, s?I, s?I, s?o, s?I, s?b}", "stamp_family", &family,
+                       "lease_ms", &lease_ms, "created_as", &created_as, "ttl_ms", &ttls,
+                       "attachment", &attachment, "stampless", &stampless))
         return damaged(error.text, err);
     table->stored.stamp_family = sk_arena_copy(arena, sk_slice_str(family));
     table->lease_ms = (uint64_t)lease_ms;
     table->created_as = (uint64_t)created_as;
+    table->attachment = (uint64_t)attachment;
+    table->stampless = stampless;
     int64_t *ttl_ms = ttls ? sk_arena_new(arena, int64_t, table->stored.cell_count) : NULL;
     if (ttl_ms) read_numbers(ttl_ms, table->stored.cell_count, ttls);
     table->ttl_ms = ttl_ms;

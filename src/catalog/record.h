@@ -6,7 +6,9 @@
  *                   "state": "ready", "buckets": 1, "salt": "column"}]}
  *
  * On a cluster the table also has "stamp_family", "lease_ms", "created_as" and perhaps "ttl_ms",
- * and each index "maintenance" and "basis". schema.h says what they mean.
+ * "attachment" and "stampless"; and each index "maintenance", "skips_nulls", "basis", "files" and
+ * perhaps "journal". schema.h says what they mean. The coprocessor's Definition.java reads
+ * "revision", "state" and "maintenance", to tell without C whether it has anything to do.
  *
  * `format` is the version of this record and of the index entries that it describes. */
 #ifndef SK_CATALOG_RECORD_H

@@ -30,6 +30,26 @@ const sk_index *sk_table_find_maintained(const sk_table *table, uint64_t id)
     return NULL;
 }
 
+sk_status sk_index_skip_nulls(sk_index *index, sk_arena *arena, const sk_table *table,
+                              sk_error *err)
+{
+    sk_restriction *where = sk_arena_new(arena, sk_restriction, index->where_count + 1);
+    if (!where) return sk_no_memory(err);
+    sk_restriction first = {.column = index->keys[0].column};
+    SK_TRY(sk_ranges_make(&first.ranges, arena, table->columns[first.column].codec.type,
+                          SIDEKEY_NOT_NULL, NULL, 0, err));
+    size_t count = 0;
+    for (const sk_restriction *own = index->where; own < index->where + index->where_count; own++)
+        if (own->column == first.column)
+            SK_TRY(sk_ranges_intersect(&first.ranges, arena, first.ranges, own->ranges, err));
+        else
+            where[count++] = *own;
+    where[count++] = first;
+    index->where = where;
+    index->where_count = count;
+    return SIDEKEY_OK;
+}
+
 void sk_index_derive_columns(sk_index *index, const sk_table *table)
 {
     sk_columns held = {0};

@@ -85,6 +85,10 @@ typedef enum sk_basis {
     SK_BASIS_TABLE,
     SK_BASIS_INDEX_TABLE,
     SK_BASIS_TTL,
+    /* The rest are for `coprocessor` mode. */
+    SK_BASIS_JOURNAL,
+    SK_BASIS_ATTACHMENT,
+    SK_BASIS_LOAD, /* has no value: a bulk load is not indexed yet */
     SK_BASIS_COUNT
 } sk_basis;
 
@@ -102,11 +106,19 @@ typedef struct sk_index {
     unsigned buckets; /* 1 means no salt; 0, not chosen yet */
     sk_salt salt;
     sk_tuning tuning;
+    bool journals; /* on_failure = 'journal' */
+    /* Whether rows whose first key column is NULL have entries. Skipping them is one more
+     * restriction in `where`, which sk_index_skip_nulls() adds. */
+    enum { SK_NULLS_DEFAULT, SK_NULLS_KEEP, SK_NULLS_SKIP } nulls;
 
-    /* From the catalog. */
+    /* From the catalog. On a cluster, it also settles `maintenance` and `nulls`. */
     sk_index_state state;
     uint64_t basis[SK_BASIS_COUNT];
-    sk_basis broken; /* SK_INDEX_OUTDATED: the part that changed */
+    /* `coprocessor` mode: for each part of the basis that is a table, a hash of the file that holds
+     * its descriptor. A restore or a truncation writes that anew, and merely disabling does not. */
+    uint64_t files[SK_BASIS_COUNT];
+    sk_stored_table journal; /* if it journals: like `stored`, with the same keys */
+    sk_basis broken;         /* SK_INDEX_OUTDATED: the part that changed */
     sk_stored_table stored;
     sk_columns inputs; /* the columns that an entry depends on */
     sk_columns known;  /* the columns that an entry tells, without its row */
@@ -133,6 +145,8 @@ typedef struct sk_table {
     uint64_t lease_ms; /* how long a process may go on using a definition that it read */
     uint64_t
         created_as; /* the incarnation of the table that Sidekey created; 0 if it adopted one */
+    uint64_t attachment; /* the token of its sk_attachment; 0 if it does not run the coprocessor */
+    bool stampless;      /* all writers know that it does, so their guards can replace stamps */
     const int64_t
         *ttl_ms; /* NULL if nothing in a row expires; else for each cell, 0 if it does not */
 } sk_table;
@@ -152,6 +166,16 @@ static inline bool sk_column_is_in_key(const sk_column *column)
 
 /* Sets `inputs` and `known`. */
 void sk_index_derive_columns(sk_index *index, const sk_table *table);
+
+/* Restricts the index to the rows whose first key column is not NULL. */
+sk_status sk_index_skip_nulls(sk_index *index, sk_arena *arena, const sk_table *table,
+                              sk_error *err);
+
+/* Whether the coprocessor writes the index's entries. */
+static inline bool sk_index_is_coprocessed(const sk_index *index)
+{
+    return index->maintenance == SK_MAINTENANCE_COPROCESSOR;
+}
 
 /* NULL if the table has no index of that name. */
 const sk_index *sk_table_find_index(const sk_table *table, const char *name);

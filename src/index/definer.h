@@ -31,6 +31,8 @@ typedef struct sk_lifecycle {
     sk_status (*create_index)(sk_definer *self, const char *name, sk_index index, sk_error *err);
     /* Goes on with a build that was stopped, if that can be done. NULL if it never can. */
     sk_status (*resume_index)(bool *resumed, sk_definer *self, const char *name, sk_error *err);
+    /* Makes the index idle. It needs no answer from the index's table, and may leave that be. */
+    sk_status (*disable_index)(sk_definer *self, const char *name, sk_error *err);
     sk_status (*drop_index)(sk_definer *self, const char *name, sk_error *err);
 } sk_lifecycle;
 

@@ -24,9 +24,21 @@ typedef struct sk_family {
     const char *block_encoding, *compression;
 } sk_family;
 
+/* How a table runs the coprocessor. Its descriptor holds this, in the values that the coprocessor's
+ * Attachment.java names. */
+typedef struct sk_attachment {
+    uint64_t token;      /* random, and new whenever it is attached; 0 if it is not */
+    const char *jar;     /* a URI; NULL if the servers load it statically */
+    const char *table;   /* the full name of the HBase table, which a clone's is not */
+    const char *catalog; /* the catalog's full name, ... */
+    const char *row;     /* ... and the key of the definition there */
+    uint64_t lease_ms;
+} sk_attachment;
+
 typedef struct sk_layout {
     const sk_family *families; /* by name */
     size_t family_count;
+    sk_attachment attachment;
 } sk_layout;
 
 /* A table to create. It gets a family for each that its cells and stamps name, with one version. */
@@ -76,6 +88,11 @@ typedef struct sk_cluster_ops {
     /* Changes what `tuning` sets, but for `regions`, in every family of the table. */
     sk_status (*alter)(sk_session *session, const char *table, const sk_tuning *tuning,
                        sk_error *err);
+
+    /* Changes the table's attachment, and returns once every region has opened with it. NULL leaves
+     * the descriptor as it was before the first. */
+    sk_status (*attach)(sk_session *session, const char *table, const sk_attachment *attachment,
+                        sk_error *err);
 
     /* The name under which the cluster knows a table, as "namespace:name" or, in the default
      * namespace, "name". Every call takes this form or any other. NULL if memory ran out. */

@@ -56,8 +56,9 @@ typedef struct sk_scan {
     const sk_columns *only;
     bool history;
     bool bulk; /* cluster: the rows will not be wanted again, so servers should not cache them */
-    int64_t since; /* cluster: if not 0, overlook the cells with a lower timestamp */
-    double sample; /* cluster: if not 0, the chance that each row is returned */
+    int64_t since;     /* cluster: if not 0, overlook the cells with a lower timestamp */
+    double sample;     /* cluster: if not 0, the chance that each row is returned */
+    sk_slice question; /* cluster: as in sk_get, and answered for each row */
 } sk_scan;
 
 typedef struct sk_get {
@@ -66,6 +67,9 @@ typedef struct sk_get {
     size_t key_count;
     const sk_columns *only; /* these two as in sk_scan */
     bool history;
+    /* Cluster: if not empty, it is put to the coprocessor of each key's region, and the row's
+     * `cells` are the answer, not packed. A region without one fails the read. */
+    sk_slice question;
 } sk_get;
 
 /* ---- Writing --------------------------------------------------------------------------------- */
@@ -102,6 +106,9 @@ typedef struct sk_mutation {
      * up to version - 1 only, so that the stamp shows. */
     sk_slice stamp;
     uint64_t stamp_life_ms; /* if not 0, the stamp expires this long after `version` */
+    /* Cluster: if not empty, for the coprocessor, as in core/note.h. A region without one refuses
+     * the mutation. A guard counts as a check; a repair has no cells. */
+    sk_slice note;
 } sk_mutation;
 
 /* Mutations of one table, with keys strictly rising. */

@@ -46,6 +46,8 @@ static void encode_get(sk_draft *draft, const sk_item *item, void *context)
     get->row = sk_pb_bytes(item->key);
     get->columns = selection->columns;
     get->n_columns = selection->count;
+    get->attributes = selection->question;
+    get->n_attributes = get->attributes != NULL;
     sk_draft_action(draft)->get = get;
 }
 
@@ -121,6 +123,7 @@ static sk_status start_reader(get_reader *reader, const sk_get *get, sk_error *e
     sk_table_name name;
     SK_TRY(sk_hbase_resolve(&name, arena, reader->session->base.store, get->table->name, err));
     SK_TRY(sk_unpacker_init(&reader->unpacker, arena, get->table, get->only, get->history, err));
+    SK_TRY(sk_unpacker_ask(&reader->unpacker, arena, get->question, err));
     reader->table = name.full;
     reader->keys = get->keys;
     reader->keys_left = get->key_count;

@@ -157,6 +157,8 @@ static sk_status begin_leg(sk_scanner *scanner, sk_region *region, sk_error *err
 
     scan.columns = spec->selection.columns;
     scan.n_columns = spec->selection.count;
+    scan.attributes = spec->selection.question;
+    scan.n_attributes = scan.attributes != NULL;
     SK_PB_SET(&scan, max_bytes, batch_bytes(scanner));
     if (spec->scan.bulk) SK_PB_SET(&scan, cache_blocks, false);
     if (scanner->batch) SK_PB_SET(&scan, read_type, SKPB__SCAN__READ_TYPE__PREAD);

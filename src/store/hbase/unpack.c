@@ -57,6 +57,27 @@ sk_status sk_unpacker_init(sk_unpacker *unpacker, sk_arena *arena, const sk_stor
     return only ? select_cells(unpacker, arena, only, err) : SIDEKEY_OK;
 }
 
+sk_status sk_unpacker_ask(sk_unpacker *unpacker, sk_arena *arena, sk_slice question, sk_error *err)
+{
+    if (!question.size) return SIDEKEY_OK;
+    Skpb__NamedBytes **attribute = sk_pb_list(&skpb__named_bytes__descriptor, 1, arena);
+    if (!attribute) return sk_no_memory(err);
+    attribute[0]->name = "sidekey";
+    SK_PB_SET(attribute[0], value, sk_pb_bytes(question));
+    unpacker->selection.question = attribute;
+    return SIDEKEY_OK;
+}
+
+static sk_status unpack_answer(sk_row *row, sk_slice *block, sk_arena *arena, sk_error *err)
+{
+    sk_raw_cell cell;
+    if (!sk_take_cell(&cell, block) ||
+        !sk_slice_equal(cell.name.family, sk_slice_str(SK_COPROCESSOR_FAMILY)))
+        return sk_fail(err, SIDEKEY_NOT_FOUND, "a region does not run Sidekey's coprocessor");
+    *row = (sk_row){cell.row, sk_arena_copy(arena, cell.value), true};
+    return row->cells.data ? SIDEKEY_OK : sk_no_memory(err);
+}
+
 /* Cells come in the order of `known`, so the one after the last found is tried first. */
 static const known_cell *find_cell(const sk_unpacker *unpacker, const known_cell *likely,
                                    const sk_cell_name *name)
@@ -92,6 +113,7 @@ static sk_status keep_history(sk_row *row, sk_row_history history, sk_arena *are
 sk_status sk_unpack_row(sk_row *row, sk_unpacker *unpacker, sk_slice *block, sk_arena *arena,
                         sk_error *err)
 {
+    if (unpacker->selection.question) return unpack_answer(row, block, arena, err);
     size_t cell_count = unpacker->table->cell_count, used = 0, bytes = 0;
     int64_t *times = unpacker->history ? sk_arena_new(arena, int64_t, cell_count) : NULL;
     if (unpacker->history && !times) return sk_no_memory(err);

@@ -4,6 +4,9 @@
 
 #include "store/hbase/scanner.h"
 
+/* Notes to the coprocessor and its answers are cells of this family, which no table can have. */
+#define SK_COPROCESSOR_FAMILY ".sidekey"
+
 typedef struct sk_unpacker {
     const sk_stored_table *table;
     bool history;
@@ -16,6 +19,9 @@ typedef struct sk_unpacker {
 /* It lives in the arena. `only` and `history` are as in sk_scan. */
 sk_status sk_unpacker_init(sk_unpacker *unpacker, sk_arena *arena, const sk_stored_table *table,
                            const sk_columns *only, bool history, sk_error *err);
+
+/* Makes it unpack the answers to a question instead, unless that is empty. */
+sk_status sk_unpacker_ask(sk_unpacker *unpacker, sk_arena *arena, sk_slice question, sk_error *err);
 
 /* Takes the first row off a well-formed cell block. Its key borrows the block, and the rest lives
  * in the arena. An empty block gives a row that does not exist. */
