@@ -5,6 +5,7 @@
 static bool plans_for(const sk_planner *planner, size_t index)
 {
     const sk_index *candidate = &planner->table->indexes[index];
+    if (planner->mode && candidate->maintenance != planner->mode) return false;
     return planner->only ? candidate == planner->only : candidate->state != SK_INDEX_IDLE;
 }
 

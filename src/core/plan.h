@@ -34,6 +34,7 @@ typedef struct sk_planner {
 
     const sk_table *table;
     const sk_index *only;
+    sk_maintenance mode; /* if set after init, it plans only for the indexes in this mode */
     sk_decoder decoder;
     sk_value *before, *after;
     sk_index_step *one_each;
