@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ON_HBASE, ROOT, Sidekey
+from harness import ON_HBASE, ROOT, Sidekey, installed
 from java_client import Janitor, JavaClient
 from workload import GROUPS, Fill
 
@@ -78,6 +78,14 @@ def store(tmp_path: Path, request: pytest.FixtureRequest) -> str:
 @pytest.fixture
 def sidekey(store: str) -> Iterator[Sidekey]:
     program = Sidekey(store)
+    yield program
+    program.close()
+
+
+@pytest.fixture
+def coprocessed(namespace: str) -> Iterator[Sidekey]:
+    """The program, aimed at `namespace` with the coprocessor installed: its indexes' default."""
+    program = installed(namespace)
     yield program
     program.close()
 

@@ -118,6 +118,15 @@ class Sidekey:
                     stream.close()
 
 
+def installed(namespace: str) -> Sidekey:
+    """Installs the coprocessor for a namespace. A missing jar aborts servers, so the jar goes into
+    the cluster's folder, which outlives the tables."""
+    sidekey = Sidekey(f"{os.environ['SIDEKEY_TEST_HBASE']}?namespace={namespace}&lease_ms=200")
+    folder = Path(os.environ["SIDEKEY_TEST_CLUSTER"], "coprocessor").resolve()
+    sidekey.ok("install", "--to", folder.as_uri())
+    return sidekey
+
+
 class Terminal:
     """The program with a pseudo-terminal for its standard streams, but for those given."""
 
