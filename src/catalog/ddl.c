@@ -62,6 +62,18 @@ static sk_status parse_head(sk_ddl *ddl, sk_parser *p)
     return ddl->kind == SK_DDL_CREATE_TABLE ? sk_check_not_reserved(p, ddl->table) : SIDEKEY_OK;
 }
 
+static sk_status parse_alteration(sk_ddl *ddl, sk_parser *p)
+{
+    if (sk_parser_accept(p, "SET")) return sk_parse_retuning(&ddl->tuning, p);
+    if (sk_parser_accept(p, "DISABLE"))
+        ddl->kind = SK_DDL_DISABLE_INDEX;
+    else if (sk_parser_accept(p, "REBUILD"))
+        ddl->kind = SK_DDL_REBUILD_INDEX;
+    else
+        return sk_parser_expected(p, "SET, DISABLE or REBUILD");
+    return SIDEKEY_OK;
+}
+
 static bool at_statement_end(const sk_parser *p)
 {
     return p->token.kind == SK_TOKEN_END || sk_token_is(p->token, ";");
@@ -91,7 +103,7 @@ sk_status sk_ddl_parse(sk_ddl *ddl, const char **rest, sk_arena *arena, const ch
     sk_parser head = whole;
     SK_TRY(parse_head(ddl, &head));
     if (!ddl->kind) return SIDEKEY_OK;
-    if (ddl->kind == SK_DDL_ALTER_INDEX) SK_TRY(sk_parse_alteration(&ddl->tuning, &head));
+    if (ddl->kind == SK_DDL_ALTER_INDEX) SK_TRY(parse_alteration(ddl, &head));
     bool creates = ddl->kind == SK_DDL_CREATE_TABLE || ddl->kind == SK_DDL_CREATE_INDEX;
     if (!creates && !at_statement_end(&head))
         return sk_parser_expected(&head, "the end of the statement");

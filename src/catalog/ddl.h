@@ -15,7 +15,9 @@ typedef enum sk_ddl_kind {
     SK_DDL_CREATE_INDEX,
     SK_DDL_DROP_TABLE,
     SK_DDL_DROP_INDEX,
-    SK_DDL_ALTER_INDEX,
+    SK_DDL_ALTER_INDEX,   /* ALTER INDEX name SET */
+    SK_DDL_DISABLE_INDEX, /* ALTER INDEX name DISABLE */
+    SK_DDL_REBUILD_INDEX, /* ALTER INDEX name REBUILD */
 } sk_ddl_kind;
 
 typedef struct sk_ddl {

@@ -30,10 +30,30 @@ static sk_status read_maintenance(void *target, sk_parser *p)
     return sk_parse_maintenance(&((sk_index *)target)->maintenance, p);
 }
 
+static sk_status read_on_failure(void *target, sk_parser *p)
+{
+    static const char *const NAMES[] = {"fail", "journal"};
+    size_t choice;
+    SK_TRY(sk_parse_choice(&choice, p, NAMES, SK_COUNT(NAMES)));
+    ((sk_index *)target)->journals = choice == 1;
+    return SIDEKEY_OK;
+}
+
+static sk_status read_nulls(void *target, sk_parser *p)
+{
+    static const char *const NAMES[] = {"keep", "skip"};
+    size_t choice;
+    SK_TRY(sk_parse_choice(&choice, p, NAMES, SK_COUNT(NAMES)));
+    ((sk_index *)target)->nulls = choice == 0 ? SK_NULLS_KEEP : SK_NULLS_SKIP;
+    return SIDEKEY_OK;
+}
+
 static const sk_option OPTIONS[] = {
     {"buckets", read_buckets},
     {"salt", read_salt},
     {"maintenance", read_maintenance},
+    {"on_failure", read_on_failure},
+    {"nulls", read_nulls},
     {"block_encoding", sk_parse_block_encoding, offsetof(sk_index, tuning)},
     {"compression", sk_parse_compression, offsetof(sk_index, tuning)},
     {"memstore", sk_parse_memstore, offsetof(sk_index, tuning)},
@@ -120,5 +140,6 @@ sk_status sk_ddl_define_index(sk_index *index, sk_arena *arena, const char *sql,
                                       "one INCLUDE, WHERE or WITH, or the end of the statement");
         }
     }
-    return SIDEKEY_OK;
+    return index->nulls == SK_NULLS_SKIP ? sk_index_skip_nulls(index, arena, table, err)
+                                         : SIDEKEY_OK;
 }

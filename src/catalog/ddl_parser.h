@@ -107,12 +107,12 @@ sk_status sk_parse_maintenance(sk_maintenance *maintenance, sk_parser *p);
 /* Adds item `i` of a list that reads "a, b or c". */
 void sk_add_alternative(sk_buf *list, const char *item, size_t i, size_t count);
 
-/* ddl_tuning.c: readers of options, each for an sk_tuning, and what follows ALTER INDEX name. */
+/* ddl_tuning.c: readers of options, each for an sk_tuning, and the list after SET. */
 sk_status sk_parse_block_encoding(void *tuning, sk_parser *p);
 sk_status sk_parse_compression(void *tuning, sk_parser *p);
 sk_status sk_parse_memstore(void *tuning, sk_parser *p);
 sk_status sk_parse_regions(void *tuning, sk_parser *p);
-sk_status sk_parse_alteration(sk_tuning *tuning, sk_parser *p);
+sk_status sk_parse_retuning(sk_tuning *tuning, sk_parser *p);
 
 /* ddl_expr.c: sets `expr` and `inputs` of a generated column, which is one of the table's. */
 sk_status sk_parse_generated(sk_column *column, sk_parser *p, const sk_table *table);

@@ -63,13 +63,12 @@ sk_status sk_parse_regions(void *tuning, sk_parser *p)
     return SIDEKEY_OK;
 }
 
-sk_status sk_parse_alteration(sk_tuning *tuning, sk_parser *p)
+sk_status sk_parse_retuning(sk_tuning *tuning, sk_parser *p)
 {
     static const sk_option OPTIONS[] = {
         {"block_encoding", sk_parse_block_encoding},
         {"compression", sk_parse_compression},
         {"memstore", sk_parse_memstore},
     };
-    SK_TRY(sk_parser_expect(p, "SET"));
     return sk_parse_options(tuning, p, OPTIONS, SK_COUNT(OPTIONS));
 }

@@ -52,6 +52,16 @@ static sk_status drop_table(sk_definer *self, const sk_ddl *ddl, sk_error *err)
 
 /* ---- Indexes --------------------------------------------------------------------------------- */
 
+/* What a statement leaves open was settled when its index was first created, and stays so. */
+static sk_status inherit(sk_index *index, sk_definer *self, const sk_index *existing, sk_error *err)
+{
+    if (existing->nulls == SK_NULLS_SKIP && index->nulls != SK_NULLS_SKIP)
+        SK_TRY(sk_index_skip_nulls(index, &self->arena, self->view.table, err));
+    index->maintenance = existing->maintenance;
+    index->nulls = existing->nulls;
+    return SIDEKEY_OK;
+}
+
 /* Builds an index of the view's table from its statement, or goes on with such a build. */
 static sk_status build(sk_definer *self, const char *name, const char *sql, sk_error *err)
 {
@@ -61,9 +71,9 @@ static sk_status build(sk_definer *self, const char *name, const char *sql, sk_e
     sk_index index;
     SK_TRY(sk_ddl_define_index(&index, &self->arena, sql, self->view.table, err));
     sk_status status = SIDEKEY_OK;
-    if (existing && lifecycle->resume_index && strcmp(existing->sql, sql) == 0) {
-        index.maintenance = SK_MAINTENANCE_CLIENT; /* as was settled when it was first created */
-        status = lifecycle->resume_index(&resumed, self, name, err);
+    if (existing && strcmp(existing->sql, sql) == 0) {
+        SK_TRY(inherit(&index, self, existing, err));
+        if (lifecycle->resume_index) status = lifecycle->resume_index(&resumed, self, name, err);
     }
     if (!status && !resumed) status = lifecycle->create_index(self, name, index, err);
     if (status) sk_error_prefix(err, "build %s", name);
@@ -87,12 +97,25 @@ static sk_status create_index(sk_definer *self, const sk_ddl *ddl, sk_error *err
     return build(self, ddl->index, ddl->sql, err);
 }
 
-static sk_status rebuild_index(sk_definer *self, const sk_ddl *ddl, sk_error *err)
+static sk_status build_again(sk_definer *self, const sk_ddl *ddl, sk_error *err)
 {
     const sk_index *index;
     SK_TRY(find_index(&index, self, ddl->index, err));
     const char *sql = sk_arena_str(&self->arena, sk_slice_str(index->sql));
     return sql ? build(self, ddl->index, sql, err) : sk_no_memory(err);
+}
+
+static sk_status rebuild_index(sk_definer *self, const sk_ddl *ddl, sk_error *err)
+{
+    self->detached = self->view.db->options.detach_builds;
+    return build_again(self, ddl, err);
+}
+
+static sk_status disable_index(sk_definer *self, const sk_ddl *ddl, sk_error *err)
+{
+    const sk_index *index;
+    SK_TRY(find_index(&index, self, ddl->index, err));
+    return lifecycle_of(self)->disable_index(self, ddl->index, err);
 }
 
 static sk_status cancel_build(sk_definer *self, const sk_ddl *ddl, sk_error *err)
@@ -137,17 +160,17 @@ static sk_status run(statement *work, sidekey_db *db, const sk_ddl *ddl, sk_erro
 
 sk_status sk_define(sidekey_db *db, const sk_ddl *ddl, sk_error *err)
 {
-    static statement *const WORK[] = {[SK_DDL_CREATE_TABLE] = create_table,
-                                      [SK_DDL_CREATE_INDEX] = create_index,
-                                      [SK_DDL_ALTER_INDEX] = alter_index,
-                                      [SK_DDL_DROP_TABLE] = drop_table,
-                                      [SK_DDL_DROP_INDEX] = drop_index};
+    static statement *const WORK[] = {
+        [SK_DDL_CREATE_TABLE] = create_table,   [SK_DDL_CREATE_INDEX] = create_index,
+        [SK_DDL_ALTER_INDEX] = alter_index,     [SK_DDL_DISABLE_INDEX] = disable_index,
+        [SK_DDL_REBUILD_INDEX] = rebuild_index, [SK_DDL_DROP_TABLE] = drop_table,
+        [SK_DDL_DROP_INDEX] = drop_index};
     return run(WORK[ddl->kind], db, ddl, err);
 }
 
 sidekey_status sidekey_build(sidekey_db *db, const char *index, sidekey_error *err)
 {
-    return run(rebuild_index, db, &(sk_ddl){.index = index}, err);
+    return run(build_again, db, &(sk_ddl){.index = index}, err);
 }
 
 sidekey_status sidekey_cancel_build(sidekey_db *db, const char *index, sidekey_error *err)

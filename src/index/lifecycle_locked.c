@@ -52,6 +52,14 @@ static sk_status create_index(sk_definer *self, const char *name, sk_index index
     return sk_definer_save_index(self, name, &index, NULL, err);
 }
 
+/* Its table stays until it is rebuilt or dropped. */
+static sk_status disable_index(sk_definer *self, const char *name, sk_error *err)
+{
+    sk_index index = *sk_table_find_index(self->view.table, name);
+    index.state = SK_INDEX_IDLE;
+    return sk_definer_save_index(self, name, &index, NULL, err);
+}
+
 static sk_status drop_index(sk_definer *self, const char *name, sk_error *err)
 {
     SK_TRY(drop_stored(self, &sk_table_find_index(self->view.table, name)->stored, err));
@@ -62,5 +70,6 @@ const sk_lifecycle sk_locked_lifecycle = {
     .create_table = create_table,
     .drop_table = drop_table,
     .create_index = create_index,
+    .disable_index = disable_index,
     .drop_index = drop_index,
 };
