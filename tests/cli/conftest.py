@@ -7,7 +7,6 @@ $SIDEKEY_TEST_HBASE and $SIDEKEY_TEST_CLUSTER name. A test without a marker runs
 import os
 import shutil
 import signal
-import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -61,7 +60,7 @@ def janitor() -> Iterator[Janitor]:
 @pytest.fixture
 def namespace(janitor: Janitor) -> Iterator[str]:
     """The name of a namespace that does not exist yet."""
-    name = f"cli_{uuid.uuid4().hex[:12]}"
+    name = janitor.name()
     yield name
     janitor.drop(name)
 

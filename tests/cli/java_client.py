@@ -5,6 +5,7 @@ tests/cluster/tool/Tool.java lists its commands.
 
 import os
 import subprocess
+import uuid
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from harness import PATIENCE, ROOT
@@ -55,6 +56,11 @@ class Janitor:
         self.java = JavaClient()
         self.thread = ThreadPoolExecutor(1)
         self.drops: list[Future[list[str]]] = []
+
+    @staticmethod
+    def name() -> str:
+        """For a namespace that does not exist yet."""
+        return f"cli_{uuid.uuid4().hex[:12]}"
 
     def drop(self, namespace: str) -> None:
         self.drops.append(self.thread.submit(self.java, "drop_namespace", namespace))

@@ -1,45 +1,21 @@
 """The command while regions move and split, and servers and processes die."""
 
-import os
 import random
 import re
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE, ROOT, Sidekey, finish, wait_until
+from harness import Sidekey, finish, wait_until
 from java_client import Janitor, JavaClient
+from nodes import Cluster
 from workload import Connection, Fill, Workload, key_of
 
 pytestmark = pytest.mark.hbase
 
 SERVERS = ["rs1", "rs2"]
 LONGEST_PAUSE = 10  # seconds; a server that is paused for much longer aborts
-
-
-class Cluster:
-    """Harms nodes, and remembers how to undo that."""
-
-    def __init__(self) -> None:
-        self.remedies: list[tuple[str, str]] = []
-
-    def run(self, command: str, node: str) -> None:
-        script, folder = ROOT / "tests" / "cluster" / "cluster", os.environ["SIDEKEY_TEST_CLUSTER"]
-        subprocess.run([script, command, folder, node], check=True, timeout=PATIENCE)
-
-    def kill(self, node: str) -> None:
-        self.run("kill", node)
-        self.remedies.append(("up", node))
-
-    def pause(self, node: str) -> None:
-        self.run("pause", node)
-        self.remedies.append(("resume", node))
-
-    def heal(self) -> None:
-        while self.remedies:
-            self.run(*self.remedies.pop())
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 /* One line of input: a name, the words that must follow it, and then columns and options. */
 
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +32,21 @@ final class Command {
 
   byte[] row() {
     return Type.bytesOf(word(2));
+  }
+
+  /** What comes before the first "|". */
+  Command head() {
+    return new Command(String.join(" ", words).split(" \\| ")[0]);
+  }
+
+  /** The commands that follow a "|" each. They leave out the table, which is this one's. */
+  List<Command> parts() {
+    List<Command> parts = new ArrayList<>();
+    String[] lines = String.join(" ", words).split(" \\| ");
+    for (int i = 1; i < lines.length; i++) {
+      parts.add(new Command(lines[i].replaceFirst(" ", " " + word(1) + " ")));
+    }
+    return parts;
   }
 
   /** The words from `place` on, split at their first "=". Only a column has a colon before it. */

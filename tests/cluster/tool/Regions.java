@@ -67,6 +67,18 @@ record Regions(Admin admin, PrintStream out) {
     }
   }
 
+  void countRequests(TableName table) throws IOException {
+    long reads = 0;
+    long writes = 0;
+    for (ServerName server : servers()) {
+      for (RegionMetrics load : admin.getRegionMetrics(server, table)) {
+        reads += load.getReadRequestCount();
+        writes += load.getWriteRequestCount();
+      }
+    }
+    out.println(reads + " " + writes);
+  }
+
   void move(Command command) throws Exception {
     TableName table = command.table();
     List<ServerName> servers = servers();
@@ -126,8 +138,9 @@ record Regions(Admin admin, PrintStream out) {
     return false;
   }
 
-  void compact(TableName table) throws Exception {
-    flush(table);
+  void compact(Command command) throws Exception {
+    TableName table = command.table();
+    if (!command.options(2, "unflushed").containsKey("unflushed")) flush(table);
     long start = System.currentTimeMillis();
     for (HRegionLocation at : all(table)) {
       byte[] name = at.getRegion().getRegionName();

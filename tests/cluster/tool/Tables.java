@@ -28,7 +28,9 @@ record Tables(Admin admin, PrintStream out) {
 
   private static void set(
       TableDescriptorBuilder table, ColumnFamilyDescriptorBuilder family, String key, String text) {
-    String[] parts = key.split("\\.", 2);
+    String own = key.replace(family.getNameAsString() + "/", "");
+    if (own.contains("/")) return;
+    String[] parts = own.split("\\.", 2);
     switch (parts[0]) {
       case "table" -> table.setValue(parts[1], text);
       case "family" -> family.setValue(parts[1], text);
@@ -146,6 +148,10 @@ record Tables(Admin admin, PrintStream out) {
 
   void snapshot(TableName table, String name) throws IOException {
     admin.snapshot(snapshotName(table, name), table);
+  }
+
+  void cloneSnapshot(TableName table, String name, String clone) throws IOException {
+    admin.cloneSnapshot(snapshotName(table, name), TableName.valueOf(clone));
   }
 
   void restore(TableName table, String name) throws IOException {

@@ -8,36 +8,50 @@
  * A ROW or VALUE is TYPE:TEXT, or bare text for a string. Type.java lists the types. A COLUMN is
  * FAMILY:QUALIFIER.
  *
- *   put TABLE ROW COLUMN=VALUE... [time=N]
- *   delete TABLE ROW [COLUMN...] [time=N]
+ *   put TABLE ROW COLUMN=VALUE... [time=N] [ttl=MS] [wal=skip]
+ *   delete TABLE ROW [COLUMN...] [family=F] [versions=one] [time=N] [wal=skip]
+ *   increment TABLE ROW COLUMN=N... [ttl=MS] [wal=skip]
+ *   append TABLE ROW COLUMN=VALUE... [ttl=MS] [wal=skip]
+ *       A WRITE is one of those four, without its TABLE, after a "|".
+ *   batch TABLE WRITE...
+ *   atomic TABLE WRITE...       as RowMutations
+ *   if TABLE ROW COLUMN[=VALUE] WRITE...      if the column has that value, or none; prints whether
  *   get TABLE ROW [COLUMN=TYPE...] [key=TYPE] [as=TYPE]
- *   scan TABLE [COLUMN=TYPE...] [key=TYPE] [as=TYPE] [from=ROW] [to=ROW] [limit=N]
+ *   scan TABLE [COLUMN=TYPE...] [key=TYPE] [as=TYPE] [from=ROW] [to=ROW] [limit=N] [raw]
  *       Both print every cell, as: ROW COLUMN TIMESTAMP VALUE. The row is read as `key` (string),
- *       and columns that are not named as `as` (hex).
+ *       and columns that are not named as `as` (hex). With `raw`, it also prints old versions, and
+ *       markers with their type for a value.
  *   count TABLE                 prints the number of rows
- *   fill TABLE N [family=d] [first=0] [groups=100] [pad=0]
- *       Writes N rows. Row i has the key r and i in 9 digits, n = long i, g = the string g and
- *       i % groups, and, if pad is not 0, pad = that many letters.
+ *   fill TABLE N [family=d] [first=0] [groups=100] [pad=0] [shift=0]
+ *       Writes N rows. Row i has the key r and i in 9 digits, n = long i + shift, g = the string g
+ *       and n % groups, and, if pad is not 0, pad = that many letters.
+ *   load TABLE N ... | load TABLE WRITE...    bulk-loads what fill would write, or the writes
  *   encode VALUE                prints its bytes in hex
+ *
+ *   storm TABLE ROWS [seed=1] [threads=6] [pause=10] [overwrites]    starts writes: see Script.java
+ *   advance N                   waits for N more writes by each of the storm's threads
+ *   calm                        stops the storm, and prints each kind of write with its count
+ *   sabotage TABLE ORDER        see Saboteur.java
  *
  *   create TABLE [families=d,...] [splits=ROW,...] [SETTING...]    and its namespace, if need be
  *   alter TABLE [families=F,...] SETTING...          of those families, or of all
  *       ttl=SECONDS|forever  versions=N  min_versions=N  encoding=E  compression=C  blocksize=N
- *       table.KEY=TEXT and family.KEY=TEXT set any attribute.
+ *       table.KEY=TEXT and family.KEY=TEXT set any attribute. F/SETTING is for family F alone.
  *   describe TABLE              prints `table KEY VALUE` and `family NAME KEY VALUE` lines
  *   tables NAMESPACE            prints their names
  *   disable TABLE | enable TABLE | drop TABLE
  *   drop_namespace NAMESPACE    with its tables and their snapshots
  *   truncate TABLE [splits=keep]
- *   snapshot TABLE NAME | restore TABLE NAME
+ *   snapshot TABLE NAME | restore TABLE NAME | clone TABLE NAME NEW_TABLE
  *
  *   servers                     prints the port of each live region server
  *   regions TABLE               prints each as: START END PORT, with keys in hex and - for none
+ *   requests TABLE              prints the rows read and written since its regions opened
  *   move TABLE [ROW]            the row's region, or every region, to another server
  *   split TABLE ROW             so that a region starts at the row
  *   merge TABLE ROW             the row's region with the next
  *   flush TABLE
- *   compact TABLE               a flush, then a major compaction
+ *   compact TABLE [unflushed]   a flush, unless that is given, then a major compaction
  */
 
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -56,12 +70,17 @@ import org.apache.hadoop.hbase.util.Bytes;
 
 final class Tool {
   private final PrintStream out;
+  private final Admin admin;
+  private final Writes writes;
   private final Rows rows;
   private final Tables tables;
   private final Regions regions;
+  private Storm storm;
 
   private Tool(Connection connection, Admin admin, PrintStream out) {
     this.out = out;
+    this.admin = admin;
+    writes = new Writes(connection, out);
     rows = new Rows(connection, out);
     tables = new Tables(admin, out);
     regions = new Regions(admin, out);
@@ -97,12 +116,16 @@ final class Tool {
 
   private void run(Command command) throws Exception {
     switch (command.name()) {
-      case "put" -> rows.put(command);
-      case "delete" -> rows.delete(command);
+      case "put", "delete", "increment", "append", "batch", "atomic", "if" -> writes.send(command);
       case "get" -> rows.get(command);
       case "scan" -> rows.scan(command);
       case "count" -> rows.count(command.table());
       case "fill" -> rows.fill(command);
+      case "load" -> new Loads(admin.getConfiguration()).load(command);
+      case "storm" -> storm = new Storm(admin.getConnection(), command);
+      case "advance" -> storm.advance(Long.parseLong(command.word(1)));
+      case "calm" -> storm.stop(out);
+      case "sabotage" -> new Sabotage(admin).order(command.table(), command.word(2));
       case "encode" -> out.println(Bytes.toHex(Type.bytesOf(command.word(1))));
       case "create" -> tables.create(command);
       case "alter" -> tables.alter(command);
@@ -115,13 +138,15 @@ final class Tool {
       case "truncate" -> tables.truncate(command);
       case "snapshot" -> tables.snapshot(command.table(), command.word(2));
       case "restore" -> tables.restore(command.table(), command.word(2));
+      case "clone" -> tables.cloneSnapshot(command.table(), command.word(2), command.word(3));
+      case "requests" -> regions.countRequests(command.table());
       case "servers" -> regions.listServers();
       case "regions" -> regions.list(command.table());
       case "move" -> regions.move(command);
       case "split" -> regions.split(command.table(), command.row());
       case "merge" -> regions.merge(command.table(), command.row());
       case "flush" -> regions.flush(command.table());
-      case "compact" -> regions.compact(command.table());
+      case "compact" -> regions.compact(command);
       default -> throw new IllegalArgumentException("there is no command " + command.name());
     }
   }
