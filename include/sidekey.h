@@ -304,6 +304,8 @@ typedef enum sidekey_on_refusal {
     SIDEKEY_APPLY_EARLIER, /* apply the changes with a lower tag than the first one refused */
 } sidekey_on_refusal;
 
+/* On an HBase table whose indexes the coprocessor maintains, an UPSERT that sets no NULL may be sent
+ * as a plain Put, without a read. It then does not count in `replaced`. */
 typedef struct sidekey_outcome {
     uint64_t applied;     /* changes that are now durable */
     uint64_t replaced;    /* those of them that overwrote or removed a row */
@@ -384,6 +386,21 @@ typedef struct sidekey_column_info {
     sidekey_source source;
 } sidekey_column_info;
 
+typedef struct sidekey_journal_cause {
+    const char *text; /* as a region server gave it, cut short, with \xHH for unprintable bytes */
+    uint64_t entries;
+    int64_t latest; /* in epoch milliseconds */
+} sidekey_journal_cause;
+
+/* The entries that could not be written to an index with on_failure = 'journal'. They wait for
+ * sidekey_verify() with `repair`. */
+typedef struct sidekey_journal_info {
+    int64_t entries;                     /* -1 if there is no journal, or it was not read */
+    bool has_more;                       /* only the first 100,000 are counted */
+    const sidekey_journal_cause *causes; /* the latest first */
+    size_t cause_count;
+} sidekey_journal_info;
+
 typedef struct sidekey_index_info {
     const char *name;
     const char *sql;
@@ -391,9 +408,11 @@ typedef struct sidekey_index_info {
      * table was truncated, restored or the like, and it must be built again. */
     const char *state;
     unsigned buckets;
-    int64_t entries;    /* -1 if not measured */
-    int64_t bytes;      /* likewise */
-    const char *detail; /* on HBase, how far a build has come or why it is outdated; else "" */
+    int64_t entries;         /* -1 if not measured */
+    int64_t bytes;           /* likewise */
+    const char *detail;      /* on HBase, how far a build has come or why it is outdated; else "" */
+    const char *maintenance; /* on HBase, "client" or "coprocessor"; else "" */
+    sidekey_journal_info journal; /* read only if measured */
 } sidekey_index_info;
 
 typedef struct sidekey_table_info {
@@ -480,7 +499,8 @@ typedef struct sidekey_report {
         outdated; /* ... and this: indexes whose table changed behind them. Repair rebuilds them. */
     uint64_t pending;
     uint64_t bad_values;
-    uint64_t repaired; /* faults that are now put right */
+    uint64_t repaired;  /* faults that are now put right */
+    uint64_t journaled; /* entries that waited in journals: no faults. Repair replays them all. */
 } sidekey_report;
 
 /* Compares every ready index of a table with its rows, in both directions, while writers go on.

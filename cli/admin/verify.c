@@ -124,6 +124,12 @@ static void summarise(const listing *l, const char *table, const sidekey_report 
                     "bad values read as NULL.");
     text_add_remark(out, report->pending, "entry was pending, which is harmless.",
                     "entries were pending, which is harmless.");
+    if (options->repair)
+        text_add_remark(out, report->journaled, "journaled entry was replayed.",
+                        "journaled entries were replayed.");
+    else
+        text_add_remark(out, report->journaled, "entry waits in a journal: --repair replays it.",
+                        "entries wait in a journal: --repair replays them.");
     text_add_remark(out, l->unlisted, "more finding is listed with --all.",
                     "more findings are listed with --all.");
 }
@@ -163,7 +169,9 @@ const command verify_command = {
         "index, unless all were repaired.",
     .options =
         (const option_spec[]){
-            {"repair", NULL, "put faulty entries right, and rebuild outdated indexes"},
+            {"repair", NULL,
+             "put faulty entries right, replay journals, and rebuild\n"
+             "outdated indexes"},
             {"since", "TIME",
              "on HBase, check only what was written since a time such as\n"
              "2026-03-01T08:00:00Z, or within an age: 90s, 30m, 2h, 7d"},

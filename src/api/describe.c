@@ -2,8 +2,10 @@
 #include <stdlib.h>
 
 #include "catalog/basis.h"
+#include "catalog/journal.h"
 #include "catalog/record.h"
 #include "index/checkpoint.h"
+#include "index/journal_census.h"
 
 typedef struct description {
     sidekey_catalog result; /* first, so that the two pointers convert */
@@ -42,6 +44,38 @@ static sk_status explain_state(const char **detail, sk_arena *arena, sk_session 
     return status;
 }
 
+/* The journal of an index that is not ready may be missing or disabled, which its state tells. */
+static sk_status describe_journal(sidekey_journal_info *info, sk_arena *arena, sk_session *session,
+                                  const sk_index *index, sk_error *err)
+{
+    sk_status status = sk_journal_census(info, arena, session, index, err);
+    if (!status || status == SIDEKEY_NO_MEMORY || index->state == SK_INDEX_READY) return status;
+    *info = (sidekey_journal_info){.entries = -1};
+    return SIDEKEY_OK;
+}
+
+static sk_status describe_index(sidekey_index_info *info, sk_arena *arena, const sk_index *index,
+                                sk_session *session, bool measured, sk_error *err)
+{
+    sk_size size;
+    measured &= index->state != SK_INDEX_IDLE;
+    SK_TRY(measure(&size, measured ? session : NULL, &index->stored, err));
+    const char *maintenance = sk_index_is_coprocessed(index) ? "coprocessor" : "client";
+    *info = (sidekey_index_info){
+        .name = copy(arena, index->name),
+        .sql = copy(arena, index->sql),
+        .state = sk_index_state_name(index->state),
+        .buckets = index->buckets,
+        .entries = size.rows,
+        .bytes = size.bytes,
+        .maintenance = session->ops->cluster ? maintenance : "",
+        .journal.entries = -1,
+    };
+    if (measured && sk_has_journal(index))
+        SK_TRY(describe_journal(&info->journal, arena, session, index, err));
+    return explain_state(&info->detail, arena, session, index, err);
+}
+
 static sk_status describe_table(sidekey_table_info *info, sk_arena *arena, const sk_table *table,
                                 sk_session *session, bool measured, sk_error *err)
 {
@@ -58,20 +92,9 @@ static sk_status describe_table(sidekey_table_info *info, sk_arena *arena, const
             .source = column->source,
         };
     }
+    for (size_t i = 0; i < table->index_count; i++)
+        SK_TRY(describe_index(&indexes[i], arena, &table->indexes[i], session, measured, err));
     sk_size size;
-    for (size_t i = 0; i < table->index_count; i++) {
-        const sk_index *index = &table->indexes[i];
-        SK_TRY(measure(&size, measured ? session : NULL, &index->stored, err));
-        indexes[i] = (sidekey_index_info){
-            .name = copy(arena, index->name),
-            .sql = copy(arena, index->sql),
-            .state = sk_index_state_name(index->state),
-            .buckets = index->buckets,
-            .entries = size.rows,
-            .bytes = size.bytes,
-        };
-        SK_TRY(explain_state(&indexes[i].detail, arena, session, index, err));
-    }
     SK_TRY(measure(&size, measured ? session : NULL, &table->stored, err));
     *info = (sidekey_table_info){
         .name = copy(arena, table->name),

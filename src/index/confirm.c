@@ -1,10 +1,13 @@
 #include "index/confirm.h"
 
+#include <stdlib.h>
+
 #include "base/hash.h"
+#include "index/finding.h"
 #include "store/state.h"
 #include "store/stream.h"
 
-enum { TRIES = 8 };
+enum { TRIES = 12, LOOKS_TO_CONVICT = 4 };
 
 /* What one reading of a suspect's row gave. */
 typedef struct sighting {
@@ -22,6 +25,21 @@ typedef struct confirmer {
     sk_arena arena;
 } confirmer;
 
+uint64_t sk_row_fingerprint(const sk_table *table, const sk_row *row)
+{
+    uint64_t digest = sk_hash(row->cells, row->exists);
+    if (!row->history) return digest;
+    digest = sk_hash(row->history->stamp, digest);
+    size_t size = row->history->times ? table->stored.cell_count * sizeof(int64_t) : 0;
+    return sk_hash(sk_slice_of(row->history->times, size), digest);
+}
+
+bool sk_streak_convicts(sk_streak *streak, const sk_table *table, uint64_t seen)
+{
+    *streak = (sk_streak){seen, streak->seen == seen ? streak->looks + 1 : 1};
+    return !table->attachment || streak->looks >= LOOKS_TO_CONVICT;
+}
+
 static sk_status sight(sighting *seen, confirmer *self, const sk_suspect_entry *suspect,
                        sk_stream *rows, sk_error *err)
 {
@@ -31,12 +49,9 @@ static sk_status sight(sighting *seen, confirmer *self, const sk_suspect_entry *
     SK_TRY(sk_plan_row(&self->planner, row, err));
     size_t index = (size_t)(sk_table_find_maintained(table, suspect->index_id) - table->indexes);
     const sk_slice *cells = sk_planned_cells(&self->planner, index, suspect->key);
-    *seen = (sighting){.digest = sk_hash(row->cells, row->exists), .yields = cells};
+    *seen = (sighting){.digest = sk_row_fingerprint(table, row), .yields = cells};
     if (cells) seen->cells = sk_arena_copy(&self->arena, *cells);
-    if (row->history) {
-        seen->digest = sk_hash(row->history->stamp, seen->digest);
-        seen->written = row->history->newest;
-    }
+    if (row->history) seen->written = row->history->newest;
     return self->arena.failed ? sk_no_memory(err) : SIDEKEY_OK;
 }
 
@@ -73,8 +88,17 @@ static sk_status check_indexes(const sk_view *view, const sk_suspect_entry *batc
     return status;
 }
 
-/* Leaves the suspects whose rows changed at the front of the batch, and sets *count to how many. */
-static sk_status look(confirmer *self, sk_suspect_entry *batch, size_t *count, sk_error *err)
+static bool is_conclusive(sk_streak *streak, const sk_table *table, const sk_confirmed *entry,
+                          uint64_t digest, int64_t version)
+{
+    return !sk_is_fault(sk_judge(entry->expected, entry->stored)) ||
+           sk_streak_convicts(streak, table, digest + (uint64_t)version);
+}
+
+/* Leaves the suspects that need another look at the front of the batch, each beside its streak, and
+ * sets *count to how many. */
+static sk_status look(confirmer *self, sk_suspect_entry *batch, sk_streak *streaks, size_t *count,
+                      sk_error *err)
 {
     sighting *first, *second;
     sk_arena_reset(&self->arena);
@@ -85,10 +109,6 @@ static sk_status look(confirmer *self, sk_suspect_entry *batch, size_t *count, s
     size_t left = 0;
     for (size_t i = 0; i < *count; i++) {
         const sk_suspect_entry *suspect = &batch[i];
-        if (first[i].digest != second[i].digest) {
-            batch[left++] = *suspect;
-            continue;
-        }
         sk_confirmed entry = {
             .index = sk_table_find_maintained(self->view->table, suspect->index_id),
             .key = suspect->key,
@@ -96,7 +116,15 @@ static sk_status look(confirmer *self, sk_suspect_entry *batch, size_t *count, s
             .stored = suspect->stored ? &suspect->cells : NULL,
             .since = SK_MAX(first[i].written, suspect->version),
         };
-        SK_TRY(self->visit(self->context, &entry, err));
+        if (first[i].digest != second[i].digest) {
+            streaks[i].looks = 0;
+        } else if (is_conclusive(&streaks[i], self->view->table, &entry, first[i].digest,
+                                 suspect->version)) {
+            SK_TRY(self->visit(self->context, &entry, err));
+            continue;
+        }
+        streaks[left] = streaks[i];
+        batch[left++] = *suspect;
     }
     *count = left;
     return SIDEKEY_OK;
@@ -104,9 +132,12 @@ static sk_status look(confirmer *self, sk_suspect_entry *batch, size_t *count, s
 
 static sk_status visit_batch(void *context, sk_suspect_entry *batch, size_t count, sk_error *err)
 {
-    for (int tries = 0; count && tries < TRIES; tries++)
-        SK_TRY(look(context, batch, &count, err));
-    return SIDEKEY_OK;
+    sk_streak *streaks = calloc(count, sizeof *streaks);
+    sk_status status = streaks ? SIDEKEY_OK : sk_no_memory(err);
+    for (int tries = 0; !status && count && tries < TRIES; tries++)
+        status = look(context, batch, streaks, &count, err);
+    free(streaks);
+    return status;
 }
 
 sk_status sk_confirm(const sk_view *view, sk_sorter *suspects, sk_confirmed_visitor *visit,

@@ -2,11 +2,28 @@
  *
  * It reads the row, then the entry, then the row again. The write protocol keeps every entry right
  * or pending at each instant, so if the row did not change in between, a difference is a real
- * fault. */
+ * fault.
+ *
+ * A stamp tells of every change. But under the coprocessor, rows have none, and one may change and
+ * change back with nothing to show for it: it was absent both times, or its writer chooses the
+ * timestamps. So there a fault counts only once several looks in a row have seen the very same. */
 #ifndef SK_INDEX_CONFIRM_H
 #define SK_INDEX_CONFIRM_H
 
 #include "index/suspects.h"
+
+/* A hash of all that shows a row to have changed. */
+uint64_t sk_row_fingerprint(const sk_table *table, const sk_row *row);
+
+/* The looks in a row that saw the same fault. It starts zeroed. */
+typedef struct sk_streak {
+    uint64_t seen;
+    unsigned looks;
+} sk_streak;
+
+/* Adds a look that saw a fault, of which `seen` is a hash. Returns whether that fault now counts.
+ */
+bool sk_streak_convicts(sk_streak *streak, const sk_table *table, uint64_t seen);
 
 typedef struct sk_confirmed {
     const sk_index *index;

@@ -1,5 +1,6 @@
 #include "index/suspects.h"
 
+#include "catalog/journal.h"
 #include "core/entry.h"
 #include "core/keycode.h"
 #include "store/stream.h"
@@ -66,20 +67,28 @@ sk_status sk_suspects_visit(sk_sorter *suspects, sk_suspect_visitor *visit, void
     return status;
 }
 
-static sk_status note_answers(sk_suspect_entry *batch, size_t count, uint64_t id, sk_reader *reader,
-                              sk_arena *arena, sk_error *err)
+/* What a suspect was found to hold before stays: it came from the journal, which overrides. */
+static sk_status note_answers(sk_suspect_entry *batch, size_t count, const sk_index *index,
+                              const sk_get *get, sk_arena *arena, sk_session *session,
+                              sk_error *err)
 {
+    sk_reader *reader;
+    SK_TRY(session->ops->get(&reader, session, get, err));
     sk_stream answers;
     sk_stream_init(&answers, reader);
+    sk_status status = SIDEKEY_OK;
     for (sk_suspect_entry *suspect = batch; suspect < batch + count; suspect++) {
-        if (suspect->index_id != id) continue;
         const sk_row *found;
-        SK_TRY(sk_stream_answer(&found, &answers, err));
-        suspect->stored = found->exists;
-        suspect->cells = sk_arena_copy(arena, found->cells);
-        suspect->version = found->history ? found->history->newest : 0;
+        if (suspect->index_id != index->stored.id) continue;
+        if ((status = sk_stream_answer(&found, &answers, err))) break;
+        if (found->history) suspect->version = SK_MAX(suspect->version, found->history->newest);
+        if (suspect->stored || !found->exists) continue;
+        suspect->stored = true;
+        suspect->cells =
+            get->table == &index->journal ? sk_journal_entry() : sk_arena_copy(arena, found->cells);
     }
-    return arena->failed ? sk_no_memory(err) : SIDEKEY_OK;
+    sk_reader_close(reader);
+    return !status && arena->failed ? sk_no_memory(err) : status;
 }
 
 sk_status sk_suspects_fetch(sk_suspect_entry *batch, size_t count, sk_arena *arena,
@@ -88,17 +97,19 @@ sk_status sk_suspects_fetch(sk_suspect_entry *batch, size_t count, sk_arena *are
     const sk_table *table = view->table;
     sk_slice *keys = sk_arena_new(arena, sk_slice, count);
     if (!keys) return sk_no_memory(err);
+    for (sk_suspect_entry *each = batch; each < batch + count; each++)
+        *each = (sk_suspect_entry){
+            .row_key = each->row_key, .key = each->key, .index_id = each->index_id};
     for (const sk_index *index = table->indexes; index < table->indexes + table->index_count;
          index++) {
-        sk_get get = {.table = &index->stored, .keys = keys, .history = true};
+        sk_get get = {.table = &index->journal, .keys = keys, .history = true};
         for (size_t i = 0; i < count; i++)
             if (batch[i].index_id == index->stored.id) keys[get.key_count++] = batch[i].key;
         if (!get.key_count || index->state == SK_INDEX_IDLE) continue;
-        sk_reader *reader;
-        SK_TRY(view->session->ops->get(&reader, view->session, &get, err));
-        sk_status status = note_answers(batch, count, index->stored.id, reader, arena, err);
-        sk_reader_close(reader);
-        SK_TRY(status);
+        if (sk_has_journal(index))
+            SK_TRY(note_answers(batch, count, index, &get, arena, view->session, err));
+        get.table = &index->stored;
+        SK_TRY(note_answers(batch, count, index, &get, arena, view->session, err));
     }
     return SIDEKEY_OK;
 }

@@ -25,7 +25,8 @@ typedef sk_status sk_suspect_visitor(void *context, sk_suspect_entry *batch, siz
 sk_status sk_suspects_visit(sk_sorter *suspects, sk_suspect_visitor *visit, void *context,
                             sk_error *err);
 
-/* Reads what the indexes hold for each suspect now. The cells live in the arena. */
+/* Reads what the indexes hold for each suspect now, as seen through their journals. The cells live
+ * in the arena. */
 sk_status sk_suspects_fetch(sk_suspect_entry *batch, size_t count, sk_arena *arena,
                             const sk_view *view, sk_error *err);
 

@@ -1,8 +1,10 @@
 #include "index/verify.h"
 
 #include "base/hash.h"
+#include "catalog/journal.h"
 #include "index/confirm.h"
 #include "index/finding.h"
+#include "index/journal_replay.h"
 #include "index/repair.h"
 #include "index/sweep.h"
 #include "io/clock.h"
@@ -214,6 +216,18 @@ static sk_status compare_index(verifier *self, sk_error *err)
 
 /* ---- The passes ------------------------------------------------------------------------------ */
 
+/* This comes first, since each entry that still waits makes a suspect. */
+static sk_status sweep_journals(verifier *self, sk_error *err)
+{
+    const sk_table *table = self->view->table;
+    for (const sk_index *index = table->indexes; index < table->indexes + table->index_count;
+         index++)
+        if (checks(self, index) && sk_has_journal(index))
+            SK_TRY(sk_journal_sweep(&self->report->journaled, self->view, index,
+                                    self->options.repair, self->pace, err));
+    return SIDEKEY_OK;
+}
+
 static sk_status find_suspects(verifier *self, sk_error *err)
 {
     const sk_table *table = self->view->table;
@@ -256,6 +270,7 @@ static sk_status run_passes(verifier *self, sk_error *err)
     SK_TRY(sk_sorter_open(&self->expected, EXPECTED_MEMORY, folder, err));
     SK_TRY(sk_sorter_open(&self->suspects, SUSPECT_MEMORY, folder, err));
     SK_TRY(sk_sorter_open(&self->repairs, SUSPECT_MEMORY, folder, err));
+    SK_TRY(sweep_journals(self, err));
     SK_TRY(find_suspects(self, err));
     sk_pace_begin(self->pace, "looking closer", 0, sk_sorter_count(self->suspects));
     SK_TRY(sk_confirm(self->view, self->suspects, count_confirmed, self, err));

@@ -3,7 +3,8 @@
  * A first pass finds suspects. A full one sorts the entries that the rows yield and walks them
  * beside those that each index holds. A partial one simply suspects the entries of some rows, and
  * some stored entries. On a cluster the two sides are read at different times, so a difference
- * proves nothing yet: confirm.h looks at each suspect again before it counts. */
+ * proves nothing yet: confirm.h looks at each suspect again before it counts, and only that
+ * look goes through an index's journal. */
 #ifndef SK_INDEX_VERIFY_H
 #define SK_INDEX_VERIFY_H
 

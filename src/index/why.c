@@ -1,8 +1,10 @@
 /* sidekey_why(): one row beside every index entry that points to it. */
 #include <stdlib.h>
 
-#include "catalog/db.h"
+#include "base/hash.h"
+#include "catalog/journal.h"
 #include "core/entry.h"
+#include "index/confirm.h"
 #include "index/finding.h"
 #include "store/state.h"
 #include "store/stream.h"
@@ -10,6 +12,7 @@
 typedef struct diagnosis {
     sidekey_diagnosis result; /* first, so that the two pointers convert */
     sk_buf findings;
+    uint64_t faults; /* a hash of their entries' keys and versions */
     sk_arena arena;
 } diagnosis;
 
@@ -17,7 +20,14 @@ static void add_finding(diagnosis *self, sidekey_finding finding)
 {
     sk_buf_add(&self->findings, sk_slice_of(&finding, sizeof finding));
     self->result.finding_count++;
-    self->result.clean &= !sk_is_fault(finding.verdict);
+}
+
+static void add_entry(diagnosis *self, sidekey_finding finding, sk_slice key, int64_t version)
+{
+    add_finding(self, finding);
+    if (!sk_is_fault(finding.verdict)) return;
+    self->result.clean = false;
+    self->faults = sk_hash(key, self->faults + (uint64_t)version);
 }
 
 static void add_columns(diagnosis *self, const sk_planner *plan, const sk_row *row)
@@ -42,17 +52,13 @@ static sk_status add_expected(diagnosis *self, const sk_view *view, const sk_ind
                               const sk_row *row, sk_error *err)
 {
     const sk_index *index = &view->table->indexes[step->index];
-    sk_reader *reader;
-    sk_row stored;
-    sk_status status = sk_get_one(&stored, &reader, view->session, &index->stored, &step->key, err);
-    if (!status) {
-        sidekey_finding finding = sk_find_entry(&self->arena, view->table, index, step->key,
-                                                &step->cells, stored.exists ? &stored.cells : NULL);
-        finding.since = row->history ? row->history->newest : 0;
-        add_finding(self, finding);
-    }
-    sk_reader_close(reader);
-    return status;
+    sk_suspect_entry entry = {.row_key = row->key, .key = step->key, .index_id = index->stored.id};
+    SK_TRY(sk_suspects_fetch(&entry, 1, &self->arena, view, err));
+    sidekey_finding finding = sk_find_entry(&self->arena, view->table, index, step->key,
+                                            &step->cells, entry.stored ? &entry.cells : NULL);
+    finding.since = row->history ? row->history->newest : 0;
+    add_entry(self, finding, step->key, entry.version);
+    return SIDEKEY_OK;
 }
 
 /* Adds each stored entry that names the row, but that the row does not yield. */
@@ -64,7 +70,9 @@ static sk_status add_strays(diagnosis *self, const sk_view *view, size_t number,
     sk_key_range all = {0};
     sk_scan scan = {
         .table = &index->stored, .ranges = &all, .range_count = 1, .history = true, .bulk = true};
-    SK_TRY(view->session->ops->scan(&reader, view->session, &scan, err));
+    SK_TRY(sk_has_journal(index)
+               ? sk_journal_scan(&reader, view->session, index, &scan, SK_JOURNAL_WINDOW, err)
+               : view->session->ops->scan(&reader, view->session, &scan, err));
     sk_stream entries;
     sk_stream_init(&entries, reader);
     sk_status status;
@@ -83,7 +91,7 @@ static sk_status add_strays(diagnosis *self, const sk_view *view, size_t number,
         sidekey_finding finding =
             sk_find_entry(&self->arena, view->table, index, stored->key, NULL, &stored->cells);
         finding.since = stored->history ? stored->history->newest : 0;
-        add_finding(self, finding);
+        add_entry(self, finding, stored->key, finding.since);
     }
     sk_reader_close(reader);
     return status;
@@ -120,9 +128,9 @@ static sk_status diagnose(diagnosis *self, const sk_view *view, sk_planner *plan
     return self->arena.failed || self->findings.failed ? sk_no_memory(err) : SIDEKEY_OK;
 }
 
-/* Sets *still unless the row changed while its entries were read, which could fake a fault. */
-static sk_status look(bool *still, diagnosis *self, const sk_view *view, sk_planner *plan,
-                      sk_slice key, sk_error *err)
+/* Sets *still unless a change of the row may have faked a fault: see confirm.h. */
+static sk_status look(bool *still, sk_streak *streak, diagnosis *self, const sk_view *view,
+                      sk_planner *plan, sk_slice key, sk_error *err)
 {
     const sk_stored_table *table = &view->table->stored;
     sk_reader *first, *second = NULL;
@@ -130,9 +138,13 @@ static sk_status look(bool *still, diagnosis *self, const sk_view *view, sk_plan
     sk_status status = sk_get_one(&before, &first, view->session, table, &key, err);
     if (!status) status = diagnose(self, view, plan, &before, err);
     *still = status || self->result.clean || !before.history;
-    if (!*still && !(status = sk_get_one(&after, &second, view->session, table, &key, err)))
-        *still = sk_slice_equal(before.history->stamp, after.history->stamp) &&
-                 sk_slice_equal(before.cells, after.cells);
+    if (!*still && !(status = sk_get_one(&after, &second, view->session, table, &key, err))) {
+        uint64_t digest = sk_row_fingerprint(view->table, &before);
+        if (digest == sk_row_fingerprint(view->table, &after))
+            *still = sk_streak_convicts(streak, view->table, digest + self->faults);
+        else
+            streak->looks = 0;
+    }
     sk_reader_close(first);
     sk_reader_close(second);
     return status;
@@ -142,11 +154,12 @@ static sk_status look_until_still(sidekey_diagnosis **out, const sk_view *view, 
                                   sk_slice key, sk_error *err)
 {
     enum { TRIES = 20 };
+    sk_streak streak = {0};
     for (int tries = 0; tries < TRIES; tries++) {
         diagnosis *self = calloc(1, sizeof *self);
         if (!self) return sk_no_memory(err);
         bool still;
-        sk_status status = look(&still, self, view, plan, key, err);
+        sk_status status = look(&still, &streak, self, view, plan, key, err);
         if (!status && still) {
             *out = &self->result;
             return SIDEKEY_OK;

@@ -1,5 +1,7 @@
 #include "query/merge.h"
 
+#include "catalog/journal.h"
+
 enum { BUFFERED_ROWS = 16384, LEAST_DEPTH = 16, MOST_DEPTH = 1024 };
 
 typedef struct sk_lane {
@@ -8,6 +10,12 @@ typedef struct sk_lane {
     sk_row *rows;
     size_t next, count;
 } lane;
+
+/* How many rows each of so many lanes may hold. */
+static size_t share_of(size_t lanes)
+{
+    return SK_MIN(SK_MAX(BUFFERED_ROWS / lanes, LEAST_DEPTH), MOST_DEPTH);
+}
 
 static sk_status start(lane *self, sk_arena *arena, sk_session *session, const sk_strands *all,
                        const sk_strand *strand, sk_error *err)
@@ -22,6 +30,9 @@ static sk_status start(lane *self, sk_arena *arena, sk_session *session, const s
                         .expected = all->expected,
                         .only = all->only,
                         .bulk = all->bulk};
+        if (all->journaled)
+            return sk_journal_scan(&self->reader, session, all->journaled, &scan,
+                                   share_of(all->count), err);
         return session->ops->scan(&self->reader, session, &scan, err);
     }
     sk_slice *keys = sk_arena_alloc(arena, count * sizeof *keys);
@@ -40,7 +51,7 @@ sk_status sk_merge_open(sk_merge *merge, sk_arena *arena, sk_session *session,
     if (!merge->lanes) return sk_no_memory(err);
     merge->lane_count = count;
     if (strands->merged && count > 1) {
-        size_t depth = SK_MIN(SK_MAX(BUFFERED_ROWS / count, LEAST_DEPTH), MOST_DEPTH);
+        size_t depth = share_of(count);
         merge->depth = strands->expected ? SK_MIN(strands->expected, depth) : depth;
         merge->heap = sk_arena_new(arena, lane *, count);
         for (size_t i = 0; i < count; i++)
@@ -49,6 +60,8 @@ sk_status sk_merge_open(sk_merge *merge, sk_arena *arena, sk_session *session,
     }
     for (size_t i = 0; i < count; i++)
         SK_TRY(start(&merge->lanes[i], arena, session, strands, &strands->strands[i], err));
+    for (size_t i = 0; strands->journaled && i < count; i++)
+        SK_TRY(sk_journal_proceed(merge->lanes[i].reader, err));
     return SIDEKEY_OK;
 }
 

@@ -14,6 +14,7 @@ typedef struct sk_strand {
 
 typedef struct sk_strands {
     const sk_stored_table *table;
+    const sk_index *journaled; /* the index that has this table, if it also has a journal */
     sk_strand *strands;
     size_t count;
     bool exact_keys; /* each range is one key, to get rather than scan; absent rows come too */

@@ -1,5 +1,6 @@
 #include "query/strands.h"
 
+#include "catalog/journal.h"
 #include "core/entry.h"
 #include "core/keycode.h"
 
@@ -243,6 +244,7 @@ static sk_status make_for_index(sk_strands *out, const sk_path *path, const sk_r
     walker self = {.path = path, .request = request, .after = after, .bucket = EVERY_BUCKET};
     visit(&self, 0);
     out->table = &path->index->stored;
+    if (sk_has_journal(path->index)) out->journaled = path->index;
     out->strands = (sk_strand *)sk_arena_copy(request->arena, sk_buf_slice(&self.strands)).data;
     out->count = self.strands.size / sizeof(sk_strand);
     out->merged = path->sort != SK_SORT_ALL && request->order.count;

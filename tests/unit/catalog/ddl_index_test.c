@@ -99,6 +99,21 @@ static void predicates_become_ranges(void **state)
     assert_string_equal(show_predicate(*state, "raw = x'61'"), show_predicate(*state, "raw = 'a'"));
 }
 
+static void reads_what_to_do_with_failures_and_nulls(void **state)
+{
+    sk_index index = define_index(*state, "CREATE INDEX i ON t (s)");
+    assert_true(!index.journals && index.nulls == SK_NULLS_DEFAULT);
+    index = define_index(*state, "CREATE INDEX i ON t (s) WITH (on_failure = fail, nulls = keep)");
+    assert_true(!index.journals && index.nulls == SK_NULLS_KEEP && !index.where_count);
+
+    index = define_index(*state, "CREATE INDEX i ON t (s, n) WITH (on_failure = 'journal',"
+                                 " nulls = 'skip') WHERE flag AND (s IS NULL OR s = 'a')");
+    assert_true(index.journals && index.nulls == SK_NULLS_SKIP);
+    assert_int_equal(index.where_count, 2);
+    assert_int_equal(index.where[1].column, 2);
+    assert_non_null(sk_ranges_only_value(index.where[1].ranges));
+}
+
 static size_t count_intervals(bench *b, const char *front, const char *between, int count,
                               const char *back)
 {
@@ -135,7 +150,10 @@ static void refuses_what_it_cannot_keep_exact(void **state)
          "option buckets: syntax error near \"0\": expected a number from 1 to 256"},
         {"(s) WITH (buckets = 257)", "from 1 to 256"},
         {"(s) WITH (salt = 'hash')", "expected column or rowkey"},
-        {"(s) WITH (url = 'x')", "use buckets, salt, maintenance, block_encoding"},
+        {"(s) WITH (url = 'x')",
+         "use buckets, salt, maintenance, on_failure, nulls, block_encoding"},
+        {"(s) WITH (on_failure = 'ignore')", "expected fail or journal"},
+        {"(s) WITH (nulls = 'first')", "expected keep or skip"},
         {"(s) WHERE", "at the end: expected a column"},
         {"(s) WHERE lower(s) = 'a'", "generated column"},
         {"(s) WHERE s LIKE 'a%'", "generated column"},
@@ -185,8 +203,12 @@ static void holds_to_its_limits(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        BENCH_TEST(defines_keys_and_options), BENCH_TEST(predicates_become_ranges),
-        BENCH_TEST(takes_long_lists),         BENCH_TEST(refuses_what_it_cannot_keep_exact),
+        BENCH_TEST(defines_keys_and_options),
+        BENCH_TEST(predicates_become_ranges),
+        BENCH_TEST(reads_what_to_do_with_failures_and_nulls),
+        BENCH_TEST(refuses_what_it_cannot_keep_exact),
+        BENCH_TEST(takes_long_lists),
+        BENCH_TEST(refuses_what_it_cannot_keep_exact),
         BENCH_TEST(holds_to_its_limits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

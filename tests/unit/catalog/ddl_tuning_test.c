@@ -75,10 +75,17 @@ static void alters_indexes(void **state)
     assert_int_equal(ddl.tuning.memstore_bytes, UINT64_C(2) << 30);
     assert_false(ddl.table || ddl.conditional || ddl.tuning.block_encoding);
     assert_string_equal(rest, " next");
+    assert_int_equal(sk_ddl_parse(&ddl, &rest, &b->arena, "ALTER INDEX i disable", &b->err),
+                     SIDEKEY_OK);
+    assert_int_equal(ddl.kind, SK_DDL_DISABLE_INDEX);
+    assert_int_equal(sk_ddl_parse(&ddl, &rest, &b->arena, "ALTER INDEX i REBUILD;", &b->err),
+                     SIDEKEY_OK);
+    assert_int_equal(ddl.kind, SK_DDL_REBUILD_INDEX);
 
     static const char *const CASES[][2] = {
         {"ALTER INDEX", "the name of the index"},
-        {"ALTER INDEX i", "expected SET"},
+        {"ALTER INDEX i", "expected SET, DISABLE or REBUILD"},
+        {"ALTER INDEX i DISABLE REBUILD", "the end of the statement"},
         {"ALTER INDEX i SET ()", "the name of the option"},
         {"ALTER INDEX i SET (regions = 2)", "use block_encoding, compression or memstore"},
         {"ALTER INDEX i SET (buckets = 2)", "unknown option buckets"},
