@@ -11,6 +11,9 @@
 
 #include "base/buf.h"
 
+enum { SK_STAMP_LIVE = 1 };
+#define SK_STAMP_QUALIFIER "_sk"
+
 /* An empty slice is the stamp of a row that has none, and fine for each of these. */
 bool sk_stamp_is_valid(sk_slice stamp);
 bool sk_stamp_is_live(sk_slice stamp);

@@ -13,6 +13,7 @@
 #define SK_STORE_STORE_H
 
 #include "core/rowkey.h"
+#include "core/stamp.h"
 
 typedef struct sk_store sk_store;
 typedef struct sk_session sk_session;
@@ -26,8 +27,6 @@ enum { SK_CATALOG_ID = 1 };
 /* On a cluster, a row of a table that has a stamp family may hold one more cell, its *stamp*, with
  * the qualifier _sk. Conditional writes hinge on it. The store reads only its first byte: a stamp
  * makes a row exist if that is SK_STAMP_LIVE, and any other cell always does. */
-enum { SK_STAMP_LIVE = 1 };
-#define SK_STAMP_QUALIFIER "_sk"
 
 typedef struct sk_row_history {
     sk_slice stamp;       /* empty if there is none */
@@ -107,7 +106,7 @@ typedef struct sk_mutation {
     sk_slice stamp;
     uint64_t stamp_life_ms; /* if not 0, the stamp expires this long after `version` */
     /* Cluster: if not empty, for the coprocessor, as in core/note.h. A region without one refuses
-     * the mutation. A guard counts as a check; a repair has no cells. */
+     * the mutation. A guard counts as a check, and replaces it; a repair has no cells. */
     sk_slice note;
 } sk_mutation;
 
@@ -124,6 +123,8 @@ typedef struct sk_write {
     /* Cluster: losing these is harmless. The store sends them once, without a log entry, and does
      * not wait for the answer or set outcomes. Closing the store waits a moment for them. */
     bool expendable;
+    /* Cluster: if not NULL, it is set to why an attempt failed, even if the call does not. */
+    sk_error *setback;
 } sk_write;
 
 /* ---- The interface --------------------------------------------------------------------------- */

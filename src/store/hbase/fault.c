@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+#include "store/hbase/unpack.h"
+
 /* The scopes in which a class is only ever thrown before anything is written.
  *
  * A region commits a list of plain mutations in several steps, and when a later step throws, every
@@ -13,7 +15,8 @@ enum {
     NOWHERE = 0,
     CALL = 1 << SK_WHOLE_CALL,
     REGION = 1 << SK_REGION_ACTION,
-    ANYWHERE = CALL | REGION | 1 << SK_SINGLE_ACTION,
+    LONE = 1 << SK_LONE_ACTION,
+    ANYWHERE = CALL | REGION | LONE | 1 << SK_SINGLE_ACTION,
 };
 
 typedef struct known_exception {
@@ -83,24 +86,39 @@ static sk_slice message_of(const sk_exception *exception)
     return line.size ? line : sk_slice_str("no reason given");
 }
 
+static bool says(sk_slice message, const char *words)
+{
+    return memmem(message.data, message.size, words, strlen(words));
+}
+
 void sk_fault_from_exception(sk_fault *fault, const sk_exception *exception, const char *server)
 {
     const char *dot = strrchr(exception->class_name, '.');
     const char *name = dot ? dot + 1 : exception->class_name;
     known_exception kind = look_up(name, exception->do_not_retry);
     sk_slice message = message_of(exception);
+    /* The coprocessor throws only before the step that it was called for commits. */
+    if (says(message, "sidekey: ")) kind.unapplied |= REGION | LONE;
 
+    fault->row_changed = strcmp(name, "FailedSanityCheckException") == 0 &&
+                         says(message, "sidekey: the row changed");
     fault->remedy = kind.remedy;
     fault->unapplied = kind.unapplied >> exception->scope & 1;
     snprintf(fault->exception, sizeof fault->exception, "%s", name);
     sk_error_set(&fault->error, kind.remedy == SK_GIVE_UP ? kind.status : SIDEKEY_UNAVAILABLE,
                  "%s answered %s: %.*s", server, name, SK_PRINT(message));
+    if (strcmp(name, "NoSuchColumnFamilyException") == 0 &&
+        says(message, "family " SK_COPROCESSOR_FAMILY " "))
+        sk_error_set(&fault->error, kind.status,
+                     "it has lost Sidekey's coprocessor, as a restore can make it: run `sidekey "
+                     "upgrade`");
 }
 
 void sk_fault_from_error(sk_fault *fault, const sk_error *error, bool sent)
 {
     fault->remedy = error->status == SIDEKEY_UNAVAILABLE ? SK_LEAVE_SERVER : SK_GIVE_UP;
     fault->unapplied = !sent;
+    fault->row_changed = false;
     fault->exception[0] = 0;
     fault->error = *error;
 }

@@ -20,11 +20,13 @@ typedef enum sk_fault_scope {
     SK_WHOLE_CALL,
     SK_REGION_ACTION,
     SK_SINGLE_ACTION, /* one of several in a region action that is not atomic */
+    SK_LONE_ACTION,   /* the only one there */
 } sk_fault_scope;
 
 typedef struct sk_fault {
     sk_remedy remedy;
     bool unapplied;                        /* proven: nothing was changed, and nothing will be */
+    bool row_changed;                      /* it is only that a guard did not hold */
     char exception[SK_MAX_EXCEPTION_NAME]; /* as in sk_master_call */
     sk_error error;
 } sk_fault;

@@ -240,19 +240,22 @@ static void fail_items(sk_multi *multi, sk_item **items, size_t count, const sk_
     note_failure(multi, items[0], &fault->error);
 }
 
-static void fail_by_exception(sk_multi *multi, sk_item **items, size_t count,
-                              const Skpb__NamedBytes *thrown, sk_fault_scope scope)
-{
-    sk_exception exception = {thrown->name, sk_pb_slice(thrown->value), .scope = scope};
-    sk_fault fault;
-    sk_fault_from_exception(&fault, &exception, items[0]->region->server);
-    fail_items(multi, items, count, &fault);
-}
-
 static sk_status succeed(sk_multi *multi, sk_item *item, bool held, sk_slice cells, sk_error *err)
 {
     SK_TRY(multi->ops->succeed(item, held, cells, multi->context, err));
     item->settled = true;
+    return SIDEKEY_OK;
+}
+
+static sk_status absorb_exception(sk_multi *multi, sk_item **items, size_t count,
+                                  const Skpb__NamedBytes *thrown, sk_fault_scope scope,
+                                  sk_error *err)
+{
+    sk_exception exception = {thrown->name, sk_pb_slice(thrown->value), .scope = scope};
+    sk_fault fault;
+    sk_fault_from_exception(&fault, &exception, items[0]->region->server);
+    if (fault.row_changed && count == 1) return succeed(multi, items[0], false, (sk_slice){0}, err);
+    fail_items(multi, items, count, &fault);
     return SIDEKEY_OK;
 }
 
@@ -266,6 +269,7 @@ static sk_status absorb_actions(sk_multi *multi, sk_item **items, size_t count,
                                 const Skpb__RegionActionResult *group, sk_slice *block,
                                 sk_error *err)
 {
+    sk_fault_scope scope = count == 1 ? SK_LONE_ACTION : SK_SINGLE_ACTION;
     bool *answered = sk_arena_new(&multi->session->scratch, bool, count);
     if (!answered || group->n_results != count) return malformed(multi, items[0], err);
     for (size_t i = 0; i < count; i++) {
@@ -275,7 +279,8 @@ static sk_status absorb_actions(sk_multi *multi, sk_item **items, size_t count,
             return malformed(multi, items[0], err);
         answered[result->index] = true;
         if (result->exception)
-            fail_by_exception(multi, &items[result->index], 1, result->exception, SK_SINGLE_ACTION);
+            SK_TRY(
+                absorb_exception(multi, &items[result->index], 1, result->exception, scope, err));
         else if (result->row && sk_take_cells(&cells, block, (size_t)result->row->cell_count))
             SK_TRY(succeed(multi, items[result->index], true, cells, err));
         else
@@ -287,11 +292,14 @@ static sk_status absorb_actions(sk_multi *multi, sk_item **items, size_t count,
 static sk_status absorb_group(sk_multi *multi, sk_item **items, size_t count,
                               const Skpb__RegionActionResult *group, sk_slice *block, sk_error *err)
 {
-    if (group->exception) {
-        fail_by_exception(multi, items, count, group->exception, SK_REGION_ACTION);
-        return SIDEKEY_OK;
-    }
+    if (group->exception)
+        return absorb_exception(multi, items, count, group->exception, SK_REGION_ACTION, err);
     if (!items[0]->alone) return absorb_actions(multi, items, count, group, block, err);
+    /* What a coprocessor turns down, HBase still calls processed. */
+    for (size_t i = 0; i < group->n_results; i++)
+        if (group->results[i]->exception)
+            return absorb_exception(multi, items, 1, group->results[i]->exception, SK_SINGLE_ACTION,
+                                    err);
     if (!group->has_processed)
         return sk_fail(err, SIDEKEY_IO, "%s runs an HBase older than 2.4, which ignores conditions",
                        items[0]->region->server);

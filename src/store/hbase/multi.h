@@ -37,7 +37,8 @@ Skpb__Action *sk_draft_action(sk_draft *draft);
 
 typedef struct sk_multi_ops {
     void (*encode)(sk_draft *draft, const sk_item *item, void *context);
-    /* `held` is false if the item had a condition, and it failed. The cells are well-formed. */
+    /* `held` is false if the item had a condition or a guard, and it failed. The cells are
+     * well-formed. */
     sk_status (*succeed)(sk_item *item, bool held, sk_slice cells, void *context, sk_error *err);
     /* If not NULL, hears of each failed attempt, and may settle the item. */
     void (*fail)(sk_item *item, const sk_fault *fault);

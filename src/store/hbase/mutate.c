@@ -1,11 +1,15 @@
 /* The store's writes. A mutation becomes up to three of HBase's: a Delete, a Put, and another Put
- * for a stamp that expires, since a time to live covers all the cells of its Put.
+ * for a stamp that expires, since a time to live covers all the cells of its Put. Each carries the
+ * mutation's note as one more cell, in a family that no table has: the coprocessor takes it out,
+ * and without that HBase refuses the write.
  *
  * Invariant: an outcome is SK_NOT_APPLIED only while every attempt at it is proven to have changed
- * nothing. A mutation with a check is repeated only then, so its check never fails on its own
- * work. */
+ * nothing. A mutation with a check or a guard is repeated only then, so its check never fails on
+ * its own work. */
 #include "core/cells.h"
+#include "core/note.h"
 #include "store/hbase/multi.h"
+#include "store/hbase/unpack.h"
 
 enum {
     /* Plain mutations share a sync of the log, but each atomic one waits for its own. */
@@ -21,6 +25,11 @@ typedef struct change {
     bool deletes, puts, puts_stamp_apart;
 } change;
 
+static bool has_note(const sk_mutation *mutation, uint8_t kind)
+{
+    return mutation->note.size && mutation->note.data[0] == kind;
+}
+
 /* ---- Encoding -------------------------------------------------------------------------------- */
 
 static sk_cell_name cell_name(const sk_stored_table *table, size_t cell)
@@ -29,7 +38,23 @@ static sk_cell_name cell_name(const sk_stored_table *table, size_t cell)
     return (sk_cell_name){table->stamp_family, sk_slice_str(SK_STAMP_QUALIFIER)};
 }
 
-/* Adds an action with no cells yet. NULL if memory ran out. */
+static void add_raw_cell(sk_draft *draft, Skpb__Mutation *message, const sk_raw_cell *cell,
+                         sk_cell_type type)
+{
+    sk_add_cell(&draft->cells, cell, type);
+    SK_PB_SET(message, cell_count, message->cell_count + 1);
+}
+
+static void add_named_cell(sk_draft *draft, Skpb__Mutation *message, const change *row,
+                           sk_cell_name name, sk_slice value)
+{
+    int64_t version = row->mutation->version;
+    sk_raw_cell cell = {row->item.key, name, value, version ? version : SK_SERVER_TIME};
+    bool put = message->type == SKPB__MUTATION__TYPE__PUT;
+    add_raw_cell(draft, message, &cell, put ? SK_PUT_CELL : SK_COLUMN_MARKER);
+}
+
+/* Adds an action with no cells yet but the note. NULL if memory ran out. */
 static Skpb__Mutation *add_action(sk_draft *draft, const change *row, Skpb__Mutation__Type type)
 {
     Skpb__Mutation *message = sk_pb_new(&skpb__mutation__descriptor, 1, draft->arena);
@@ -39,18 +64,16 @@ static Skpb__Mutation *add_action(sk_draft *draft, const change *row, Skpb__Muta
     SK_PB_SET(message, durability,
               row->write->expendable ? SKPB__MUTATION__DURABILITY__SKIP_WAL
                                      : SKPB__MUTATION__DURABILITY__SYNC_WAL);
+    sk_cell_name envelope = {sk_slice_str(SK_COPROCESSOR_FAMILY), sk_slice_str("")};
+    if (row->mutation->note.size)
+        add_named_cell(draft, message, row, envelope, row->mutation->note);
     return sk_draft_action(draft)->mutation = message;
 }
 
 static void add_cell(sk_draft *draft, Skpb__Mutation *message, const change *row, size_t number,
                      sk_slice value)
 {
-    int64_t version = row->mutation->version;
-    sk_raw_cell cell = {row->item.key, cell_name(row->write->table, number), value,
-                        version ? version : SK_SERVER_TIME};
-    bool put = message->type == SKPB__MUTATION__TYPE__PUT;
-    sk_add_cell(&draft->cells, &cell, put ? SK_PUT_CELL : SK_COLUMN_MARKER);
-    SK_PB_SET(message, cell_count, message->cell_count + 1);
+    add_named_cell(draft, message, row, cell_name(row->write->table, number), value);
 }
 
 static void add_cells(sk_draft *draft, Skpb__Mutation *message, const change *row,
@@ -67,7 +90,10 @@ static void add_delete(sk_draft *draft, const change *row)
     const sk_mutation *mutation = row->mutation;
     Skpb__Mutation *message = add_action(draft, row, SKPB__MUTATION__TYPE__DELETE);
     if (!message) return;
-    if (!mutation->remove) {
+    if (has_note(mutation, SK_NOTE_REPAIR)) { /* no stamp is this old, so it erases nothing */
+        sk_raw_cell nothing = {row->item.key, cell_name(table, SK_STAMP_CELL), .time = 0};
+        add_raw_cell(draft, message, &nothing, SK_VERSION_MARKER);
+    } else if (!mutation->remove) {
         add_cells(draft, message, row, SK_CELL_ERASED);
     } else if (!table->stamp_family.size) {
         for (size_t i = 0; i < table->cell_count; i++)
@@ -146,10 +172,12 @@ static sk_status record_success(sk_item *item, bool held, sk_slice cells, void *
 
 static void record_failure(sk_item *item, const sk_fault *fault)
 {
-    sk_mutation *mutation = ((change *)item)->mutation;
+    const change *row = (const change *)item;
+    sk_mutation *mutation = row->mutation;
+    if (row->write->setback) *row->write->setback = fault->error;
     if (fault->unapplied) return;
     mutation->outcome = SK_MAYBE_APPLIED;
-    item->settled = mutation->check;
+    item->settled = mutation->check || has_note(mutation, SK_NOTE_WRITE);
 }
 
 static const sk_multi_ops mutate_ops = {encode_change, record_success, record_failure};
@@ -182,7 +210,10 @@ static sk_status check_mutation(const sk_mutation *mutation, const sk_stored_tab
         return sk_fail(err, SIDEKEY_LIMIT, "a row key has %zu bytes, and HBase takes 1 to %d",
                        mutation->key.size, SK_MAX_HBASE_KEY);
     if (mutation->version < 0) return sk_fail(err, SIDEKEY_INVALID, "a version is negative");
-    if ((mutation->stamp.size || checks_stamp) && !table->stamp_family.size)
+    /* HBase would report such a row as written, whatever the coprocessor made of its guard. */
+    if (mutation->check && mutation->note.size)
+        return sk_fail(err, SIDEKEY_INVALID, "a mutation has both a check and a note");
+    if ((mutation->stamp.size || mutation->note.size || checks_stamp) && !table->stamp_family.size)
         return sk_fail(err, SIDEKEY_INVALID, "its rows have no stamps");
     if (mutation->remove && mutation->stamp.size && !mutation->version)
         return sk_fail(err, SIDEKEY_INVALID, "a removal that leaves a stamp needs a version");
@@ -195,10 +226,10 @@ static sk_status plan_change(change *row, sk_error *err)
     const sk_stored_table *table = row->write->table;
     const sk_mutation *mutation = row->mutation;
     sk_slice cells = mutation->remove ? (sk_slice){0} : mutation->cells, value;
-    size_t bytes = mutation->key.size + cells.size;
+    size_t bytes = mutation->key.size + cells.size + mutation->note.size;
     SK_TRY(check_mutation(mutation, table, err));
 
-    row->deletes = mutation->remove;
+    row->deletes = mutation->remove || has_note(mutation, SK_NOTE_REPAIR);
     row->puts_stamp_apart = mutation->stamp.size && mutation->stamp_life_ms;
     row->puts = mutation->stamp.size && !row->puts_stamp_apart;
     for (size_t i = 0; cells.size && i < table->cell_count; i++) {

@@ -61,7 +61,11 @@ bool sk_response_parse(sk_response *response, sk_slice frame, sk_arena *arena);
 
 /* ---- Cells ----------------------------------------------------------------------------------- */
 
-typedef enum sk_cell_type { SK_PUT_CELL = 4, SK_COLUMN_MARKER = 12 } sk_cell_type;
+typedef enum sk_cell_type {
+    SK_PUT_CELL = 4,
+    SK_VERSION_MARKER = 8,
+    SK_COLUMN_MARKER = 12
+} sk_cell_type;
 
 /* The timestamp that a server replaces with its own time. */
 #define SK_SERVER_TIME INT64_MAX

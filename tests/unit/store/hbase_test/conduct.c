@@ -112,6 +112,55 @@ static void outcomes_claim_only_what_is_proven(void **state)
     }
 }
 
+static void a_note_is_repeated_only_where_that_is_safe(void **state)
+{
+    static const sk_stored_table stamped = {"t", 0, cells, SK_COUNT(cells), {letters, 1}};
+    static const char sanity[] = "a.FailedSanityCheckException",
+                      changed[] = "sidekey: the row changed";
+    static const struct {
+        const char *note, *cells;
+        sk_status status;
+        sk_write_outcome outcome;
+        step script[3];
+        const char *complaint;
+    } cases[] = {
+        {"W", "\3v", SIDEKEY_OK, SK_CONDITION_FAILED, {{THROW_FOR_ACTION, sanity, changed}}},
+        {"W", "\3v\1", SIDEKEY_OK, SK_CONDITION_FAILED, {{THROW_FOR_ACTION, sanity, changed}}},
+        {"W", "\3v", SIDEKEY_OK, SK_MAYBE_APPLIED, {{HANG_UP}}},
+        {"R", "", SIDEKEY_OK, SK_APPLIED, {{HANG_UP}, {APPLY}}},
+        {"W",
+         "\3v",
+         SIDEKEY_OK,
+         SK_APPLIED,
+         {{THROW_FOR_ACTION, "a.RegionTooBusyException", "sidekey: slow"}, {APPLY}}},
+        {"W",
+         "\3v",
+         SIDEKEY_IO,
+         SK_NOT_APPLIED,
+         {{THROW_FOR_ACTION, "a.DoNotRetryIOException", "sidekey: gone"}},
+         "sidekey: gone"},
+        {"W",
+         "\3v\1",
+         SIDEKEY_INVALID,
+         SK_NOT_APPLIED,
+         {{THROW_FOR_ACTION, "a.NoSuchColumnFamilyException",
+           "Column family .sidekey does not exist"}},
+         "sidekey upgrade"},
+    };
+    (void)state;
+    for (size_t i = 0; i < SK_COUNT(cases); i++) {
+        stage s;
+        sk_mutation row = {sk_slice_str("k"), sk_slice_str(cases[i].cells),
+                           .note = sk_slice_str(cases[i].note)};
+        begin(&s, cases[i].script);
+        sk_status status = sk_mutate(s.session, &(sk_write){&stamped, &row, 1}, 1, &s.err);
+        if (status != cases[i].status || row.outcome != cases[i].outcome)
+            fail_msg("case %zu gave status %d and outcome %d", i, status, row.outcome);
+        if (status) assert_failure(&s.err, status, cases[i].complaint);
+        end(&s, cases[i].script);
+    }
+}
+
 static void a_write_that_never_left_is_not_applied(void **state)
 {
     static const step script[] = {{APPLY}, {HANG_UP}, {END}};
@@ -212,6 +261,7 @@ int test_conduct(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(outcomes_claim_only_what_is_proven),
+        cmocka_unit_test(a_note_is_repeated_only_where_that_is_safe),
         cmocka_unit_test(a_write_that_never_left_is_not_applied),
         cmocka_unit_test(scans_rejoin_rows_and_resume_after_whole_ones),
         cmocka_unit_test(an_abandoned_scanner_is_closed_on_its_server),

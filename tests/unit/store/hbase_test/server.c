@@ -98,6 +98,7 @@ static void reply_to_multi(exchange *call, step now)
     Skpb__RegionActionResult group = SKPB__REGION_ACTION_RESULT__INIT, *groups = &group;
     Skpb__MultiResponse response = SKPB__MULTI_RESPONSE__INIT;
     thrown.name = (char *)now.text;
+    if (now.message) SK_PB_SET(&thrown, value, sk_pb_bytes(sk_slice_str(now.message)));
     if (now.kind == THROW_FOR_REGION) group.exception = &thrown;
     if (now.kind == THROW_FOR_ACTION) result.exception = &thrown;
     result.row = &row;

@@ -25,7 +25,8 @@ typedef enum step_kind {
 
 typedef struct step {
     step_kind kind;
-    const char *text; /* or an exception's class */
+    const char *text;    /* or an exception's class */
+    const char *message; /* of an exception for a region or an action */
 } step;
 
 typedef struct server {
