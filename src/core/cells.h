@@ -25,6 +25,13 @@ static inline sk_cell_state sk_cells_take(sk_slice *bytes, sk_slice *cells)
     return SK_CELL_UNSET;
 }
 
+static inline bool sk_cells_have(sk_slice cells, sk_cell_state state)
+{
+    for (sk_slice bytes; cells.size;)
+        if (sk_cells_take(&bytes, &cells) == state) return true;
+    return false;
+}
+
 static inline void sk_cells_add(sk_buf *cells, sk_slice bytes)
 {
     sk_buf_add_varint(cells, bytes.size + SK_CELL_SET);

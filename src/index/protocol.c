@@ -1,8 +1,8 @@
 #include "index/protocol.h"
 
-#include "core/cells.h"
 #include "core/entry.h"
 #include "index/entry_batch.h"
+#include "index/protocol_commit.h"
 #include "index/rules.h"
 #include "store/cluster.h"
 #include "store/state.h"
@@ -15,7 +15,6 @@ typedef struct attempt {
     sk_job *job;
     sk_index_step *steps;
     size_t step_count;
-    sk_check check;
 } attempt;
 
 typedef struct write_round {
@@ -23,11 +22,14 @@ typedef struct write_round {
     sk_view *view;
     const sk_cluster_ops *cluster;
     sk_planner planner;
+    bool first;
+    sk_error *setback; /* the last failure to commit, in any round */
+    sk_drafter drafter;
     sk_arena arena; /* for one round */
     attempt *attempts;
     sk_mutation *commits; /* one per attempt */
     size_t count;
-    sk_buf scratch;
+    sk_buf pending; /* the cells of an announced entry */
     sk_entry_batch entries;
 } write_round;
 
@@ -37,100 +39,6 @@ static bool is_open(const sk_job *job)
 }
 
 /* ---- Read ------------------------------------------------------------------------------------ */
-
-static void resolve_doubt(sk_job *job, sk_slice stamp)
-{
-    switch (sk_stamp_fate(stamp, job->token, job->base)) {
-    case SK_LANDED: job->state = SK_JOB_DONE; break; /* its entries stay pending */
-    case SK_BEATEN: job->state = SK_JOB_OPEN; break;
-    case SK_FORGOTTEN: job->state = SK_JOB_FORGOTTEN; break;
-    case SK_UNDECIDED: break; /* try again on the same stamp: at most one of the two can land */
-    }
-}
-
-static sk_status choose_version(int64_t *version, const write_round *self, const sk_row *row,
-                                const sk_intent *intent, sk_error *err)
-{
-    int64_t floor =
-        SK_MAX(SK_MAX(row->history->newest, sk_stamp_version(row->history->stamp)), intent->floor);
-    if (floor > INT64_MAX - 8)
-        return sk_fail(err, SIDEKEY_INVALID,
-                       "a row has a cell whose timestamp no write can exceed");
-    *version = self->cluster->wall_ms(self->view->db->store);
-    /* By two, since removing a row erases up to one below its version. */
-    if (sk_keeps_rule(SK_RULE_VERSIONS)) *version = SK_MAX(*version, floor + 2);
-    return SIDEKEY_OK;
-}
-
-/* Adds the cells that turn one state into the other, and sets the time of each cell afterwards. */
-static void add_change(sk_buf *out, int64_t *times, sk_row_state before, const sk_intent *intent,
-                       int64_t version)
-{
-    sk_slice old_cells = before.cells, new_cells = intent->after.cells, touched = intent->touched;
-    for (size_t i = 0; old_cells.size || new_cells.size; i++) {
-        sk_slice old, new, ignored;
-        bool had = sk_cells_take(&old, &old_cells) == SK_CELL_SET;
-        bool has = sk_cells_take(&new, &new_cells) == SK_CELL_SET;
-        bool stays =
-            sk_cells_take(&ignored, &touched) != SK_CELL_SET && had && sk_slice_equal(old, new);
-        if (has && !stays)
-            sk_cells_add(out, new);
-        else
-            sk_cells_add_empty(out, had && !has ? SK_CELL_ERASED : SK_CELL_UNSET);
-        times[i] = has && stays ? before.times[i] : version;
-    }
-}
-
-static sk_slice keep_scratch(write_round *self)
-{
-    sk_slice kept = sk_arena_copy(&self->arena, sk_buf_slice(&self->scratch));
-    self->arena.failed |= self->scratch.failed;
-    sk_buf_clear(&self->scratch);
-    return kept;
-}
-
-static sk_row_state keep_state(sk_arena *arena, const sk_table *table, sk_row_state state)
-{
-    state.cells = sk_arena_copy(arena, state.cells);
-    if (state.times)
-        state.times =
-            (const int64_t *)sk_arena_copy(
-                arena, sk_slice_of(state.times, table->stored.cell_count * sizeof(int64_t)))
-                .data;
-    return state;
-}
-
-static sk_status prepare_commit(write_round *self, attempt *try, const sk_row *row,
-                                const sk_intent *intent, sk_error *err)
-{
-    const sk_table *table = self->view->table;
-    sk_job *job = try->job;
-    sk_slice stamp = row->history->stamp;
-    sk_row_state before = sk_state_of(row), after = intent->after;
-    sk_mutation *commit = &self->commits[self->count];
-    *commit = (sk_mutation){.key = job->key, .remove = before.exists && !after.exists};
-    SK_TRY(choose_version(&commit->version, self, row, intent, err));
-
-    int64_t *times = sk_arena_new(&self->arena, int64_t, table->stored.cell_count);
-    if (!times) return sk_no_memory(err);
-    if (after.exists) add_change(&self->scratch, times, before, intent, commit->version);
-    commit->cells = keep_scratch(self);
-    /* Cells that the table does not name may expire, so they do not stand for a written row. */
-    bool live =
-        self->protocol->repairs ? sk_stamp_is_live(stamp) : after.exists && !after.cells.size;
-    sk_stamp_add(&self->scratch, stamp, live, commit->version, job->token);
-    commit->stamp = keep_scratch(self);
-    commit->stamp_life_ms = after.exists ? 0 : SK_GRACE_MS;
-    try->check = (sk_check){SK_STAMP_CELL, !stamp.size, sk_arena_copy(&self->arena, stamp)};
-    if (sk_keeps_rule(SK_RULE_EXCLUSION)) commit->check = &try->check;
-
-    after.times = times;
-    after.lingers = after.exists && (live || row->history->others);
-    job->base = sk_stamp_token(stamp);
-    job->before = keep_state(self->protocol->arena, table, before);
-    job->after = keep_state(self->protocol->arena, table, after);
-    return self->arena.failed || self->protocol->arena->failed ? sk_no_memory(err) : SIDEKEY_OK;
-}
 
 static sk_status prepare_steps(write_round *self, attempt *try, const sk_intent *intent,
                                sk_error *err)
@@ -150,6 +58,20 @@ static sk_status prepare_steps(write_round *self, attempt *try, const sk_intent 
     return self->arena.failed ? sk_no_memory(err) : SIDEKEY_OK;
 }
 
+static sk_status add_attempt(write_round *self, sk_job *job, const sk_row *row,
+                             const sk_intent *intent, sk_error *err)
+{
+    sk_mutation *commit = &self->commits[self->count];
+    SK_TRY(sk_draft_commit(commit, &self->drafter, job, row, intent, err));
+    if (!sk_commit_writes(commit)) {
+        job->state = SK_JOB_DONE;
+        return SIDEKEY_OK;
+    }
+    attempt *try = &self->attempts[self->count++];
+    try->job = job;
+    return prepare_steps(self, try, intent, err);
+}
+
 static sk_status prepare(write_round *self, sk_job *job, const sk_row *row, sk_error *err)
 {
     const sk_protocol *protocol = self->protocol;
@@ -157,7 +79,7 @@ static sk_status prepare(write_round *self, sk_job *job, const sk_row *row, sk_e
         return sk_fail(err, SIDEKEY_CORRUPT,
                        "a row's cell " SK_STAMP_QUALIFIER
                        " is damaged, or comes from a newer Sidekey");
-    if (job->state == SK_JOB_IN_DOUBT) resolve_doubt(job, row->history->stamp);
+    if (job->state == SK_JOB_IN_DOUBT) sk_resolve_doubt(job, row);
     if (!is_open(job)) return SIDEKEY_OK;
 
     sk_intent intent = {0};
@@ -167,11 +89,23 @@ static sk_status prepare(write_round *self, sk_job *job, const sk_row *row, sk_e
         job->state = job->state == SK_JOB_IN_DOUBT ? SK_JOB_FORGOTTEN : SK_JOB_NOTHING;
         return SIDEKEY_OK;
     }
-    attempt *try = &self->attempts[self->count];
-    try->job = job;
-    SK_TRY(prepare_commit(self, try, row, &intent, err));
-    SK_TRY(prepare_steps(self, try, &intent, err));
-    self->count++;
+    return add_attempt(self, job, row, &intent, err);
+}
+
+/* Prepares the jobs that need no read. If there are any, the others wait for the next round. */
+static sk_status guess_rows(write_round *self, sk_error *err)
+{
+    static const sk_row_history no_history;
+    const sk_protocol *protocol = self->protocol;
+    if (!protocol->guess || !self->first || sk_writes_stamps(self->view->table)) return SIDEKEY_OK;
+    for (size_t i = 0; i < protocol->count; i++) {
+        sk_job *job = &protocol->jobs[i];
+        sk_intent intent = {0};
+        SK_TRY(protocol->guess(&intent, protocol->context, i, err));
+        if (intent.writes)
+            SK_TRY(
+                add_attempt(self, job, &(sk_row){job->key, .history = &no_history}, &intent, err));
+    }
     return SIDEKEY_OK;
 }
 
@@ -180,9 +114,7 @@ static sk_status read_rows(write_round *self, sk_error *err)
     const sk_protocol *protocol = self->protocol;
     sk_session *session = self->view->session;
     sk_slice *keys = sk_arena_new(&self->arena, sk_slice, protocol->count);
-    self->attempts = sk_arena_new(&self->arena, attempt, protocol->count);
-    self->commits = sk_arena_new(&self->arena, sk_mutation, protocol->count);
-    if (self->arena.failed) return sk_no_memory(err);
+    if (!keys) return sk_no_memory(err);
     sk_get get = {.table = &self->view->table->stored, .keys = keys, .history = true};
     for (size_t i = 0; i < protocol->count; i++)
         if (is_open(&protocol->jobs[i])) keys[get.key_count++] = protocol->jobs[i].key;
@@ -205,9 +137,9 @@ static sk_status read_rows(write_round *self, sk_error *err)
 
 static sk_status announce(write_round *self, sk_error *err)
 {
-    sk_entry_add_pending(&self->scratch, (sk_slice){0});
-    sk_slice pending = keep_scratch(self);
-    if (self->arena.failed) return sk_no_memory(err);
+    sk_entry_add_pending(&self->pending, (sk_slice){0});
+    SK_TRY(sk_buf_check(&self->pending, err));
+    sk_slice pending = sk_buf_slice(&self->pending);
     for (size_t i = 0; i < self->count; i++) {
         const attempt *try = &self->attempts[i];
         int64_t version = self->commits[i].version;
@@ -230,18 +162,23 @@ static sk_status commit(write_round *self, sk_error *err)
     sk_write write = {.table = &view->table->stored,
                       .mutations = self->commits,
                       .count = self->count,
-                      .send_by = view->read_at + view->table->lease_ms / 2};
+                      .send_by = view->read_at + view->table->lease_ms / 2,
+                      .setback = self->setback};
     sk_status status = SIDEKEY_OK;
     if (!self->protocol->repairs || sk_keeps_rule(SK_RULE_REPAIR_COMMITS))
         status = sk_mutate(view->session, &write, 1, err);
     else
         for (size_t i = 0; i < self->count; i++)
             self->commits[i].outcome = SK_APPLIED;
+    bool erased_now = false;
     for (size_t i = 0; i < self->count; i++) {
-        if (self->commits[i].outcome == SK_APPLIED) self->attempts[i].job->state = SK_JOB_DONE;
-        if (self->commits[i].outcome == SK_MAYBE_APPLIED)
-            self->attempts[i].job->state = SK_JOB_IN_DOUBT;
+        const sk_mutation *sent = &self->commits[i];
+        if (sent->outcome == SK_APPLIED) self->attempts[i].job->state = SK_JOB_DONE;
+        if (sent->outcome == SK_MAYBE_APPLIED) self->attempts[i].job->state = SK_JOB_IN_DOUBT;
+        erased_now |= sent->outcome == SK_APPLIED && !sent->version && sk_commit_erases(sent);
     }
+    /* A marker hides a plain Put of its own millisecond, so let that pass before anyone is told. */
+    if (erased_now) self->cluster->sleep(view->db->store, 1);
     return status;
 }
 
@@ -283,7 +220,11 @@ static sk_status renew(bool *same, write_round *self, sk_freshness freshness, sk
 static sk_status play(write_round *self, sk_error *err)
 {
     bool same;
-    SK_TRY(read_rows(self, err));
+    self->attempts = sk_arena_new(&self->arena, attempt, self->protocol->count);
+    self->commits = sk_arena_new(&self->arena, sk_mutation, self->protocol->count);
+    if (self->arena.failed) return sk_no_memory(err);
+    SK_TRY(guess_rows(self, err));
+    if (!self->count) SK_TRY(read_rows(self, err));
     if (!self->count) return SIDEKEY_OK;
     if (announce(self, err)) { /* unless an index was dropped meanwhile, the write fails here */
         sk_error ignored;
@@ -297,17 +238,25 @@ static sk_status play(write_round *self, sk_error *err)
     return settle(self, err);
 }
 
-static sk_status play_round(const sk_protocol *protocol, sk_error *err)
+static sk_status play_round(const sk_protocol *protocol, bool first, sk_error *setback,
+                            sk_error *err)
 {
     sk_view *view = protocol->view;
     SK_TRY(sk_view_renew(view, SK_CACHED, err));
     const sk_table *table = sk_table_retain(view->table);
-    write_round self = {.protocol = protocol, .view = view, .cluster = view->session->ops->cluster};
+    write_round self = {.protocol = protocol,
+                        .view = view,
+                        .cluster = view->session->ops->cluster,
+                        .first = first,
+                        .setback = setback};
+    self.drafter = (sk_drafter){protocol, &self.arena};
     sk_status status = sk_planner_init(&self.planner, table, NULL, false, err);
+    self.planner.mode = SK_MAINTENANCE_CLIENT;
     if (!status) status = play(&self, err);
     sk_planner_free(&self.planner);
     sk_arena_free(&self.arena);
-    sk_buf_free(&self.scratch);
+    sk_buf_free(&self.drafter.scratch);
+    sk_buf_free(&self.pending);
     sk_entry_batch_free(&self.entries);
     sk_table_release(table);
     return status;
@@ -336,20 +285,31 @@ static size_t count_jobs(const sk_protocol *protocol, int state)
     return count;
 }
 
+static sk_status play_rounds(const sk_protocol *protocol, sk_error *err)
+{
+    const sidekey_db *db = protocol->view->db;
+    uint64_t started = db->store->ops->cluster->steady_ms(db->store);
+    sk_error setback = {0};
+    for (unsigned tries = 1;; tries++) {
+        SK_TRY(play_round(protocol, tries == 1, &setback, err));
+        if (!count_jobs(protocol, SK_JOB_OPEN) && !count_jobs(protocol, SK_JOB_IN_DOUBT))
+            return SIDEKEY_OK;
+        if (!sk_back_off(db, tries, started, err)) continue;
+        if (!setback.status) return err->status;
+        return sk_fail(err, SIDEKEY_UNAVAILABLE, "a row could not be written in %u tries: %s",
+                       tries, setback.message);
+    }
+}
+
 sk_status sk_protocol_run(const sk_protocol *protocol, sk_error *err)
 {
     sidekey_db *db = protocol->view->db;
     const sk_cluster_ops *cluster = db->store->ops->cluster;
-    uint64_t started = cluster->steady_ms(db->store), token = cluster->random(db->store) | 1;
+    uint64_t token = cluster->random(db->store) | 1;
     for (size_t i = 0; i < protocol->count; i++)
         protocol->jobs[i].token = token;
 
-    sk_status status;
-    for (unsigned tries = 1; !(status = play_round(protocol, err)); tries++)
-        if (!(count_jobs(protocol, SK_JOB_OPEN) + count_jobs(protocol, SK_JOB_IN_DOUBT)) ||
-            (status = sk_back_off(db, tries, started, err)))
-            break;
-
+    sk_status status = play_rounds(protocol, err);
     size_t unknown = count_jobs(protocol, SK_JOB_IN_DOUBT) + count_jobs(protocol, SK_JOB_FORGOTTEN);
     if (unknown) {
         if (!status) sk_error_set(err, status, "its server did not answer");

@@ -8,7 +8,10 @@
  *     commit     each row, provided that its stamp is still the one read
  *     settle     for rows known to have committed: put the entries, erase the retired ones
  *
- * A row whose commit loses to another write, or goes unanswered, starts again from its read. */
+ * A row whose commit loses to another write, or goes unanswered, starts again from its read.
+ *
+ * Indexes in `coprocessor` mode take no part. Where they are all that a table has, the commit is
+ * the only step that a write cannot do without: see protocol_commit.h. */
 #ifndef SK_INDEX_PROTOCOL_H
 #define SK_INDEX_PROTOCOL_H
 
@@ -29,7 +32,12 @@ typedef struct sk_job {
     } state;
     sk_row_state before, after; /* of its last attempt; they live in the batch's arena */
 
-    uint64_t token, base; /* as for sk_stamp_fate() */
+    bool blind; /* some attempt was, so those two may tell only a part */
+
+    /* How to learn the fate of an unanswered commit. A blind one is simply sent again. */
+    enum { SK_TRACE_STAMP, SK_TRACE_GUARD, SK_TRACE_NONE } trace;
+    uint64_t token, base; /* as for sk_stamp_fate(); or `base` is the guard */
+    bool computed;
 } sk_job;
 
 /* What to do to a row, given how it is now. */
@@ -37,6 +45,8 @@ typedef struct sk_intent {
     bool writes;
     sk_row_state after;
     sk_slice touched; /* cells to write even where they do not change */
+    bool computed;    /* from what the row held before, as an increment is */
+    bool blind;       /* of a guess: it only sets cells, and is right whatever the row holds */
     /* For a repair, which has no change to plan from: its steps, and the version to outdo. */
     const sk_index_step *steps;
     size_t step_count;
@@ -52,6 +62,9 @@ typedef struct sk_protocol {
      * use the planner, which is for the view's table. */
     sk_status (*decide)(sk_intent *intent, void *context, size_t job, const sk_row *row,
                         sk_planner *planner, sk_error *err);
+    /* If not NULL, it is asked first, where no stamps are written. It decides for a row that does
+     * not exist, and gives an intent that writes if that is worth sending without a read. */
+    sk_status (*guess)(sk_intent *intent, void *context, size_t job, sk_error *err);
     void *context;
     bool repairs; /* wait for the settling, which is the point of a repair */
 } sk_protocol;

@@ -1,5 +1,6 @@
 #include "index/repair.h"
 
+#include "core/note.h"
 #include "index/protocol.h"
 #include "index/writeset.h"
 #include "store/state.h"
@@ -15,14 +16,16 @@ typedef struct repairer {
     sk_suspect_entry *
         *firsts; /* on a cluster: each job's suspects start here, and end at the next's */
     sk_index_step *steps;
+    sk_buf note;
 } repairer;
 
-/* The step that makes a suspect what the planner's row yields. False if its index is gone. */
+/* The step that makes a suspect what the planner's row yields. False if its index is gone, or is
+ * the coprocessor's. */
 static bool find_cure(sk_index_step *step, const sk_planner *planner,
                       const sk_suspect_entry *suspect)
 {
     const sk_index *index = sk_table_find_maintained(planner->table, suspect->index_id);
-    if (!index) return false;
+    if (!index || sk_index_is_coprocessed(index)) return false;
     size_t number = (size_t)(index - planner->table->indexes);
     const sk_slice *cells = sk_planned_cells(planner, number, suspect->key);
     *step = cells ? (sk_index_step){.index = number, .key = suspect->key, .cells = *cells}
@@ -84,12 +87,10 @@ static sk_status decide(sk_intent *intent, void *context, size_t job, const sk_r
     return SIDEKEY_OK;
 }
 
-static sk_status visit_on_cluster(void *context, sk_suspect_entry *batch, size_t count,
+static sk_status repair_as_client(repairer *self, sk_suspect_entry *batch, size_t count,
                                   sk_error *err)
 {
-    repairer *self = context;
     sk_arena *arena = &self->arena;
-    sk_arena_reset(arena);
     sk_protocol protocol = {.view = self->view,
                             .arena = arena,
                             .decide = decide,
@@ -105,9 +106,64 @@ static sk_status visit_on_cluster(void *context, sk_suspect_entry *batch, size_t
         protocol.jobs[protocol.count++].key = batch[i].row_key;
     }
     self->firsts[protocol.count] = batch + count;
-    SK_TRY(sk_view_renew(self->view, SK_CACHED, err));
-    SK_TRY(sk_suspects_fetch(batch, count, arena, self->view, err));
     return sk_protocol_run(&protocol, err);
+}
+
+/* Makes the note for the suspects that share the first one's row, and returns how many they are. */
+static size_t write_note(sk_buf *note, const sk_suspect_entry *suspects, size_t limit)
+{
+    size_t count = 0;
+    int64_t floor = 0;
+    for (; count < limit && sk_slice_equal(suspects[count].row_key, suspects->row_key); count++)
+        floor = SK_MAX(floor, suspects[count].version);
+    sk_buf_clear(note);
+    sk_buf_add_byte(note, SK_NOTE_REPAIR);
+    sk_buf_add_be(note, 8, (uint64_t)floor);
+    for (size_t i = 0; i < count; i++) {
+        sk_buf_add_be(note, 8, suspects[i].index_id);
+        sk_buf_add_be(note, 4, suspects[i].key.size);
+        sk_buf_add(note, suspects[i].key);
+    }
+    return count;
+}
+
+static sk_status repair_by_notes(repairer *self, const sk_suspect_entry *batch, size_t count,
+                                 sk_error *err)
+{
+    sk_write write = {&self->view->table->stored, sk_arena_new(&self->arena, sk_mutation, count)};
+    if (!write.mutations) return sk_no_memory(err);
+    for (size_t done = 0; done < count;) {
+        sk_mutation *repair = &write.mutations[write.count++];
+        repair->key = batch[done].row_key;
+        done += write_note(&self->note, batch + done, count - done);
+        repair->note = sk_arena_copy(&self->arena, sk_buf_slice(&self->note));
+        if (self->note.failed || self->arena.failed) return sk_no_memory(err);
+    }
+    sk_status status = sk_mutate(self->view->session, &write, 1, err);
+    /* A repair changes no answer, so no doubt hangs on it. */
+    return status == SIDEKEY_OUTCOME_UNKNOWN ? err->status = SIDEKEY_UNAVAILABLE : status;
+}
+
+static sk_status visit_on_cluster(void *context, sk_suspect_entry *batch, size_t count,
+                                  sk_error *err)
+{
+    repairer *self = context;
+    sk_arena_reset(&self->arena);
+    sk_suspect_entry *coprocessed = sk_arena_new(&self->arena, sk_suspect_entry, count);
+    if (!coprocessed) return sk_no_memory(err);
+    SK_TRY(sk_view_renew(self->view, SK_CACHED, err));
+    SK_TRY(sk_suspects_fetch(batch, count, &self->arena, self->view, err));
+
+    size_t theirs = 0, ours = 0;
+    for (size_t i = 0; i < count; i++) {
+        const sk_index *index = sk_table_find_maintained(self->view->table, batch[i].index_id);
+        if (index && sk_index_is_coprocessed(index))
+            coprocessed[theirs++] = batch[i];
+        else
+            batch[ours++] = batch[i];
+    }
+    if (theirs) SK_TRY(repair_by_notes(self, coprocessed, theirs, err));
+    return ours ? repair_as_client(self, batch, ours, err) : SIDEKEY_OK;
 }
 
 sk_status sk_repair(sk_view *view, sk_sorter *suspects, sk_error *err)
@@ -119,5 +175,6 @@ sk_status sk_repair(sk_view *view, sk_sorter *suspects, sk_error *err)
     sk_writeset_free(&self.set);
     sk_planner_free(&self.planner);
     sk_arena_free(&self.arena);
+    sk_buf_free(&self.note);
     return status;
 }
