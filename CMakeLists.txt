@@ -3,6 +3,7 @@ project(sidekey VERSION 0.1.0 LANGUAGES C)
 
 option(SIDEKEY_DEVELOP "Also build the tests and benchmarks, and fail on warnings" OFF)
 option(SIDEKEY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SIDEKEY_COPROCESSOR "Also build the coprocessor's jar, which needs a JDK and Maven" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -50,6 +51,7 @@ target_link_libraries(sk_messages PUBLIC PkgConfig::libprotobuf-c)
 # A layer is a folder of src/. It links only to the layers named here, so dependencies point one way.
 function(layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.c)
+  list(FILTER sources EXCLUDE REGEX "/jni\\.c$") # coprocessor/ builds that
   add_library(sk_${name} STATIC ${sources})
   target_include_directories(sk_${name} PUBLIC include src)
   target_link_libraries(sk_${name} PUBLIC ${ARGN})
@@ -78,6 +80,12 @@ add_executable(sidekey_cli ${sources})
 target_include_directories(sidekey_cli PRIVATE cli)
 target_link_libraries(sidekey_cli PRIVATE sk_api PkgConfig::libedit PkgConfig::libutf8proc)
 set_target_properties(sidekey_cli PROPERTIES OUTPUT_NAME sidekey)
+
+# What runs inside region servers is no part of the library.
+layer(server sk_catalog)
+if(SIDEKEY_COPROCESSOR)
+  add_subdirectory(coprocessor)
+endif()
 
 add_subdirectory(bench)
 if(SIDEKEY_DEVELOP)

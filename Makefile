@@ -1,6 +1,7 @@
 # A thin front for CMake. Everything that is built or fetched goes under build/.
 #
-#   make                  build/sidekey and build/libsidekey.so
+#   make                  build/sidekey, build/libsidekey.so and build/sidekey-coprocessor.jar
+#   make COPROCESSOR=OFF  without the jar, which needs a JDK and Maven; holds until make clean
 #   make deps             install the Debian packages that are missing
 #   make demo             a million orders, queried without and with indexes
 #   make demo-hbase       the same with fewer orders on real HBase, which it starts
@@ -11,6 +12,7 @@
 #   make bench            the embedded store beside SQLite; pass options as BENCH='--help'
 #   make bench-footprint  the time of a one-shot query on HBase, and the memory of a long scan
 
+COPROCESSOR ?= ON
 JOBS ?= $(shell nproc)
 SEEDS ?= 10000
 FIRST ?= 1
@@ -18,7 +20,7 @@ TOOLS := build/tools/bin
 
 # $(call cmake,FOLDER,OPTIONS,TARGET)
 define cmake
-@test -e $1/build.ninja || cmake -S . -B $1 -G Ninja $2
+@test -e $1/build.ninja || cmake -S . -B $1 -G Ninja -DSIDEKEY_COPROCESSOR=$(COPROCESSOR) $2
 @cmake --build $1 -j $(JOBS) $(if $3,--target $3)
 endef
 

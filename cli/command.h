@@ -32,7 +32,7 @@ typedef struct command {
 } command;
 
 extern const command sql_command, load_command, build_command, verify_command, why_command,
-    status_command, inspect_command;
+    status_command, inspect_command, install_command, upgrade_command, uninstall_command;
 
 /* All that the program accepts. */
 typedef struct grammar {

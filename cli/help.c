@@ -48,6 +48,7 @@ static void add_stores(sk_buf *out)
         "  PATH/hbase-site.xml             HBase, as that file says\n"
         "\nSettings may follow an HBase address, as ?KEY=VALUE&...:\n"
         "  namespace=NS                    where the catalog and unqualified tables live\n"
+        "  maintenance=coprocessor         indexes follow every HBase client; needs 'install'\n"
         "  maintenance=client              every write to an indexed table goes through Sidekey\n"
         "  lease_ms=N                      how long definitions are cached (default: 2000)\n");
 }
@@ -75,8 +76,9 @@ void help_write(sk_buf *out, const grammar *accepted, const command *topic)
         add_overview(out, accepted);
         return;
     }
-    sk_buf_printf(out, "Usage: sidekey [--store STORE] %s %s%s\n\n%s\n", topic->name,
-                  topic->options ? "[OPTIONS] " : "", topic->operands, topic->description);
+    sk_buf_printf(out, "Usage: sidekey [--store STORE] %s%s%s%s\n\n%s\n", topic->name,
+                  topic->options ? " [OPTIONS]" : "", *topic->operands ? " " : "", topic->operands,
+                  topic->description);
     add_options(out, "Options", topic->options);
     add_options(out, "Global options", accepted->options);
     add_examples(out, topic->examples);

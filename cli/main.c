@@ -8,8 +8,17 @@
 #include "quantities.h"
 
 static const command *const commands[] = {
-    &sql_command, &load_command,   &build_command,   &verify_command,
-    &why_command, &status_command, &inspect_command, NULL,
+    &sql_command,
+    &load_command,
+    &build_command,
+    &verify_command,
+    &why_command,
+    &status_command,
+    &inspect_command,
+    &install_command,
+    &upgrade_command,
+    &uninstall_command,
+    NULL,
 };
 
 static const option_spec global_options[] = {

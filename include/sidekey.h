@@ -452,6 +452,39 @@ SIDEKEY_API sidekey_status sidekey_inspect(char **statement, sidekey_db *db,
                                            const char *hbase_table, uint64_t rows,
                                            sidekey_error *err);
 
+/* ---- The coprocessor ------------------------------------------------------------------------- */
+
+/* An installation belongs to one catalog on HBase: see docs/installing.md. */
+typedef struct sidekey_install_options {
+    size_t size;
+    const char *jar; /* the path of sidekey-coprocessor.jar on this machine */
+    /* The URI of a folder that all servers can read. Default: the installation's. The jar is copied
+     * to a file: URI; for any other, a notice says how to copy it. */
+    const char *to;
+    bool statically; /* instead, use the class that the servers load from their own settings */
+    bool rollback;   /* upgrade: instead, return to what was installed before */
+    bool dry_run;    /* report the steps, and change nothing */
+    /* Servers not to try, each "HOST" or "HOST,PORT", and then NULL. May be NULL. */
+    const char *const *except;
+    void (*step)(void *context, const char *step); /* called before each; may be NULL */
+    void *context;
+} sidekey_install_options;
+
+/* Places the jar, and checks that every region server can run it. From then on, indexes are in
+ * `coprocessor` mode by default. Repeating it repeats the check. */
+SIDEKEY_API sidekey_status sidekey_install(sidekey_db *db, const sidekey_install_options *options,
+                                           sidekey_error *err);
+
+/* Likewise for another jar, and then switches every table to it, with its indexes still ready. If
+ * one table fails, the others are switched back. */
+SIDEKEY_API sidekey_status sidekey_upgrade(sidekey_db *db, const sidekey_install_options *options,
+                                           sidekey_error *err);
+
+/* Takes the indexes in `coprocessor` mode offline, and leaves every table's descriptor as it was
+ * found. It deletes no jar. `options` may be NULL. */
+SIDEKEY_API sidekey_status sidekey_uninstall(sidekey_db *db, const sidekey_install_options *options,
+                                             sidekey_error *err);
+
 /* ---- Checking indexes ------------------------------------------------------------------------ */
 
 typedef enum sidekey_verdict {

@@ -5,6 +5,7 @@
 #ifndef SK_BASE_ARENA_H
 #define SK_BASE_ARENA_H
 
+#include "base/error.h"
 #include "base/slice.h"
 
 typedef struct sk_arena {
@@ -37,6 +38,8 @@ static inline const char *sk_arena_str(sk_arena *arena, sk_slice bytes)
 {
     return (const char *)sk_arena_copy(arena, bytes).data;
 }
+
+char *sk_arena_printf(sk_arena *arena, const char *format, ...) SK_PRINTF(2, 3);
 
 void sk_arena_rewind(sk_arena *arena);
 

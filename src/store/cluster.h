@@ -12,6 +12,8 @@
  * as long, so that a late request cannot bring back what they erased. */
 #define SK_GRACE_MS (INT64_C(3) * 24 * 60 * 60 * 1000)
 
+#define SK_NOT_SERVING (UINT64_C(1) << 62) /* in the incarnation of a table that is not enabled */
+
 enum { SK_DEFAULT_TIMEOUT_MS = 60000 };
 
 /* The one table that Sidekey keeps for itself. It is missing until the first table is defined. */
@@ -35,6 +37,19 @@ typedef struct sk_attachment {
     uint64_t lease_ms;
 } sk_attachment;
 
+/* A table whose descriptor has an attachment or, with a token of 0, what is left of one. */
+typedef struct sk_attached {
+    const char *name; /* in full */
+    sk_attachment attachment;
+} sk_attached;
+
+/* A coprocessor that only answers questions, in a table that exists to find out if it can. */
+typedef struct sk_trial {
+    const char *jar; /* as in sk_attachment */
+    /* Regions open even where it does not load. Otherwise the master must be able to load it. */
+    bool lenient;
+} sk_trial;
+
 typedef struct sk_layout {
     const sk_family *families; /* by name */
     size_t family_count;
@@ -47,8 +62,9 @@ typedef struct sk_blueprint {
     sk_tuning tuning; /* what is unset gets ROW_INDEX_V1 blocks, and otherwise HBase's defaults */
     const sk_slice *splits; /* rising; tuning.regions is not used */
     size_t split_count;
-    bool index;     /* it is only scanned, and keeps its erasures for SK_GRACE_MS */
-    int64_t ttl_ms; /* 0 for none */
+    bool index;            /* it is only scanned, and keeps its erasures for SK_GRACE_MS */
+    int64_t ttl_ms;        /* 0 for none */
+    const sk_trial *trial; /* NULL for any other table */
 } sk_blueprint;
 
 /* A cell under its own name, for looking at a table that has no definition. */
@@ -93,6 +109,20 @@ typedef struct sk_cluster_ops {
      * the descriptor as it was before the first. */
     sk_status (*attach)(sk_session *session, const char *table, const sk_attachment *attachment,
                         sk_error *err);
+    /* Lists them in all namespaces, whichever catalogs they belong to. */
+    sk_status (*attached)(const sk_attached **tables, size_t *count, sk_arena *arena,
+                          sk_session *session, sk_error *err);
+
+    /* The live region servers, each as "HOST,PORT,STARTCODE". */
+    sk_status (*servers)(const char *const **names, size_t *count, sk_arena *arena,
+                         sk_session *session, sk_error *err);
+    /* Has the master move the region that holds `key` to one of those, unless it is there. Fails
+     * with SIDEKEY_UNAVAILABLE if it does not arrive. */
+    sk_status (*move)(sk_session *session, const char *table, sk_slice key, const char *server,
+                      sk_error *err);
+    /* Whether that region is on that server, as far as is known without asking again. */
+    sk_status (*is_on)(bool *there, sk_session *session, const char *table, sk_slice key,
+                       const char *server, sk_error *err);
 
     /* The name under which the cluster knows a table, as "namespace:name" or, in the default
      * namespace, "name". Every call takes this form or any other. NULL if memory ran out. */

@@ -131,9 +131,10 @@ static sk_status parse_setting(sk_address *address, sk_arena *arena, sk_slice va
         return address->space ? SIDEKEY_OK : sk_no_memory(err);
     }
     if (is(key, "maintenance")) {
-        address->maintenance = SK_MAINTENANCE_CLIENT;
-        if (is(value, "client")) return SIDEKEY_OK;
-        return sk_fail(err, SIDEKEY_INVALID, "maintenance can only be client");
+        bool client = is(value, "client");
+        address->maintenance = client ? SK_MAINTENANCE_CLIENT : SK_MAINTENANCE_COPROCESSOR;
+        if (client || is(value, "coprocessor")) return SIDEKEY_OK;
+        return sk_fail(err, SIDEKEY_INVALID, "maintenance is client or coprocessor");
     }
     if (is(key, "lease_ms")) {
         address->lease_ms = positive_number(value, MAX_LEASE_MS);

@@ -4,9 +4,11 @@
  * So recent descriptors are kept, and so is the fact that the master did not answer.
  *
  * Threads: one lock guards what is kept, and is never held across a request. */
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "store/hbase/address.h"
 #include "store/hbase/admin_job.h"
 
 enum { KEEP_MS = 5000, MAX_KEPT = 256 };
@@ -164,6 +166,31 @@ sk_status sk_admin_describe(sk_layout *layout, sk_arena *arena, sk_session *sess
     return status;
 }
 
+sk_status sk_admin_attached(const sk_attached **tables, size_t *count, sk_arena *arena,
+                            sk_session *session, sk_error *err)
+{
+    const Skpb__Empty all = SKPB__EMPTY__INIT;
+    sk_master_call call = {"GetTableDescriptors", &all.base, &skpb__table_schemas__descriptor};
+    SK_TRY(sk_hbase_call_master(&call, arena, session, err));
+    const Skpb__TableSchemas *found = call.response;
+    sk_attached *list = sk_arena_new(arena, sk_attached, found->n_schemas);
+    if (!list) return sk_no_memory(err);
+    *tables = list;
+    *count = 0;
+    for (size_t i = 0; i < found->n_schemas; i++) {
+        const Skpb__TableName *name = found->schemas[i]->name;
+        sk_attachment attachment = sk_schema_attachment(arena, found->schemas[i]);
+        if (!name || !attachment.catalog) continue;
+        const char *space = sk_arena_str(arena, sk_pb_slice(name->space)),
+                   *qualifier = sk_arena_str(arena, sk_pb_slice(name->qualifier));
+        if (!space || !qualifier) return sk_no_memory(err);
+        sk_table_name parsed;
+        SK_TRY(sk_table_name_parse(&parsed, arena, space, qualifier, err));
+        list[(*count)++] = (sk_attached){parsed.full, attachment};
+    }
+    return arena->failed ? sk_no_memory(err) : SIDEKEY_OK;
+}
+
 /* ---- Servers --------------------------------------------------------------------------------- */
 
 static sk_status ask_status(const Skpb__ClusterStatus__Holder **cluster, sk_arena *arena,
@@ -188,6 +215,22 @@ sk_status sk_admin_count_servers(size_t *count, sk_session *session, sk_error *e
     if (!status) *count = cluster->n_server_names;
     sk_arena_free(&arena);
     return status;
+}
+
+sk_status sk_admin_servers(const char *const **names, size_t *count, sk_arena *arena,
+                           sk_session *session, sk_error *err)
+{
+    const Skpb__ClusterStatus__Holder *cluster;
+    SK_TRY(ask_status(&cluster, arena, session, SKPB__ABOUT_CLUSTER__TOPIC__SERVER_NAMES, err));
+    const char **list = sk_arena_new(arena, const char *, cluster->n_server_names);
+    for (size_t i = 0; list && i < cluster->n_server_names; i++) {
+        const Skpb__ServerName *server = cluster->server_names[i];
+        list[i] = sk_arena_printf(arena, "%s,%" PRIu32 ",%" PRIu64, server->host, server->port,
+                                  server->start_code);
+    }
+    *names = list;
+    *count = cluster->n_server_names;
+    return arena->failed ? sk_no_memory(err) : SIDEKEY_OK;
 }
 
 /* A region is named TABLE,START,ID.HASH. and a replica, which shares its files, has _N after ID. */

@@ -17,6 +17,16 @@ sk_status sk_admin_count_servers(size_t *count, sk_session *session, sk_error *e
 sk_status sk_admin_create(sk_session *session, const sk_blueprint *blueprint, sk_error *err);
 sk_status sk_admin_alter(sk_session *session, const char *table, const sk_tuning *tuning,
                          sk_error *err);
+sk_status sk_admin_attach(sk_session *session, const char *table, const sk_attachment *attachment,
+                          sk_error *err);
+sk_status sk_admin_attached(const sk_attached **tables, size_t *count, sk_arena *arena,
+                            sk_session *session, sk_error *err);
+sk_status sk_admin_servers(const char *const **names, size_t *count, sk_arena *arena,
+                           sk_session *session, sk_error *err);
+sk_status sk_admin_move(sk_session *session, const char *table, sk_slice key, const char *server,
+                        sk_error *err);
+sk_status sk_admin_is_on(bool *there, sk_session *session, const char *table, sk_slice key,
+                         const char *server, sk_error *err);
 sk_status sk_admin_drop_table(sk_session *session, const sk_stored_table *table, sk_error *err);
 sk_status sk_admin_measure(sk_size *size, sk_session *session, const sk_stored_table *table,
                            sk_error *err);

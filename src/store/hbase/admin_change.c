@@ -218,6 +218,29 @@ sk_status sk_admin_alter(sk_session *session, const char *table, const sk_tuning
     return end(&self, status, "alter");
 }
 
+/* The procedure ends once it has reopened every region. It runs even for an attachment that the
+ * descriptor has, since whoever wrote that may not have waited for the regions. */
+static sk_status attach(change *self, const sk_attachment *attachment)
+{
+    sk_admin_job *job = &self->job;
+    Skpb__ModifyTable request = SKPB__MODIFY_TABLE__INIT;
+    request.name = &job->table;
+    SK_TRY(sk_admin_fetch(&request.schema, job, false));
+    bool had_one = sk_schema_detach(request.schema);
+    if (attachment) SK_TRY(sk_schema_attach(request.schema, &job->arena, attachment, job->err));
+    return attachment || had_one ? RUN(self, "ModifyTable", &request) : SIDEKEY_OK;
+}
+
+sk_status sk_admin_attach(sk_session *session, const char *table, const sk_attachment *attachment,
+                          sk_error *err)
+{
+    change self;
+    sk_status status = begin(&self, session, table, err);
+    if (!status) status = attach(&self, attachment);
+    return end(&self, status,
+               attachment ? "attach the coprocessor to" : "detach the coprocessor from");
+}
+
 /* ---- Dropping -------------------------------------------------------------------------------- */
 
 static sk_status drop(change *self)

@@ -1,5 +1,5 @@
-/* One call of admin.h on one table, and what its two halves share: admin.c asks, and
- * admin_change.c changes. */
+/* One call of admin.h on one table, and what its parts share: admin.c asks,
+ * admin_change.c changes, and admin_move.c moves regions. */
 #ifndef SK_STORE_HBASE_ADMIN_JOB_H
 #define SK_STORE_HBASE_ADMIN_JOB_H
 

@@ -57,6 +57,111 @@ static bool set_number(settings list, sk_arena *arena, const char *key, uint64_t
     return set(list, arena, key, text);
 }
 
+/* ---- The coprocessor ------------------------------------------------------------------------- */
+
+/* A table's coprocessors are its values "coprocessor$N", each JAR|CLASS|PRIORITY|KEY=VALUE,... Ours
+ * has the last priority, so that it sees a write as all others leave it. */
+#define SPEC_KEY "coprocessor$"
+#define OBSERVER "|sidekey.hbase.IndexObserver|"
+#define SPEC_END OBSERVER "2147483646|sidekey.instance=table"
+
+enum { LOADED, TOKEN, TABLE, CATALOG, ROW, LEASE };
+static const char *const KEYS[] = {
+    [LOADED] = "sidekey.loaded",   [TOKEN] = "sidekey.token", [TABLE] = "sidekey.table",
+    [CATALOG] = "sidekey.catalog", [ROW] = "sidekey.row",     [LEASE] = "sidekey.lease.ms"};
+
+static bool is_spec(const Skpb__Setting *item)
+{
+    size_t size = strlen(SPEC_KEY);
+    if (item->key.len <= size) return false;
+    for (size_t i = 0; i < size; i++)
+        if (sk_ascii_lower(item->key.data[i]) != SPEC_KEY[i]) return false;
+    return true;
+}
+
+/* If the setting loads our coprocessor, where the name of its jar ends. */
+static const uint8_t *end_of_our_jar(const Skpb__Setting *item)
+{
+    if (!is_spec(item) || !item->value.len) return NULL;
+    return memmem(item->value.data, item->value.len, OBSERVER, strlen(OBSERVER));
+}
+
+static bool is_ours(const Skpb__Setting *item)
+{
+    for (size_t i = 0; i < SK_COUNT(KEYS); i++)
+        if (sk_slice_equal(sk_pb_slice(item->key), sk_slice_str(KEYS[i]))) return true;
+    return end_of_our_jar(item);
+}
+
+bool sk_schema_detach(Skpb__TableSchema *schema)
+{
+    size_t before = schema->n_attributes;
+    schema->n_attributes = 0;
+    for (size_t i = 0; i < before; i++)
+        if (!is_ours(schema->attributes[i]))
+            schema->attributes[schema->n_attributes++] = schema->attributes[i];
+    return schema->n_attributes < before;
+}
+
+static void load(Skpb__TableSchema *schema, sk_arena *arena, const char *jar)
+{
+    set(ATTRIBUTES(schema), arena, KEYS[LOADED], jar ? "table" : "static");
+    if (!jar) return;
+    const char *key, *spec = sk_arena_printf(arena, "%s" SPEC_END, jar);
+    size_t number = 0;
+    do
+        key = sk_arena_printf(arena, SPEC_KEY "%zu", ++number);
+    while (key && find(schema->attributes, schema->n_attributes, key));
+    if (key && spec) set(ATTRIBUTES(schema), arena, key, spec);
+}
+
+sk_status sk_schema_attach(Skpb__TableSchema *schema, sk_arena *arena,
+                           const sk_attachment *attachment, sk_error *err)
+{
+    settings values = ATTRIBUTES(schema);
+    load(schema, arena, attachment->jar);
+    set_number(values, arena, KEYS[TOKEN], attachment->token);
+    set(values, arena, KEYS[TABLE], attachment->table);
+    set(values, arena, KEYS[CATALOG], attachment->catalog);
+    set(values, arena, KEYS[ROW], attachment->row);
+    set_number(values, arena, KEYS[LEASE], attachment->lease_ms);
+    return arena->failed ? sk_no_memory(err) : SIDEKEY_OK;
+}
+
+/* A region reads its table's values before the site's settings. Without the first of these, a jar
+ * that does not load aborts the server; without the second, the region never opens. */
+static void plan_trial(Skpb__TableSchema *schema, sk_arena *arena, const sk_trial *trial)
+{
+    load(schema, arena, trial->jar);
+    set(ATTRIBUTES(schema), arena, "hbase.coprocessor.abortonerror", "false");
+    if (trial->lenient) set(ATTRIBUTES(schema), arena, "hbase.table.sanity.checks", "false");
+}
+
+sk_attachment sk_schema_attachment(sk_arena *arena, const Skpb__TableSchema *schema)
+{
+    const char *values[SK_COUNT(KEYS)], *jar = NULL;
+    for (size_t i = 0; i < SK_COUNT(KEYS); i++) {
+        const Skpb__Setting *item = find(schema->attributes, schema->n_attributes, KEYS[i]);
+        values[i] = item ? sk_arena_str(arena, sk_pb_slice(item->value)) : NULL;
+    }
+    for (size_t i = 0; i < schema->n_attributes; i++) {
+        const uint8_t *start = schema->attributes[i]->value.data,
+                      *end = end_of_our_jar(schema->attributes[i]);
+        if (end) jar = sk_arena_str(arena, sk_slice_of(start, (size_t)(end - start)));
+    }
+    /* An operator may have removed any part. */
+    sk_attachment found = {.table = values[TABLE], .catalog = values[CATALOG], .row = values[ROW]};
+    for (size_t i = 0; i < SK_COUNT(KEYS); i++)
+        if (!values[i]) return found;
+    if (strcmp(values[LOADED], "static") != 0) {
+        if (!jar || strcmp(values[LOADED], "table") != 0) return found;
+        found.jar = jar;
+    }
+    found.token = strtoull(values[TOKEN], NULL, 10);
+    found.lease_ms = strtoull(values[LEASE], NULL, 10);
+    return found;
+}
+
 /* ---- Writing --------------------------------------------------------------------------------- */
 
 static sk_status check_block_encoding(const char *name, sk_error *err)
@@ -127,6 +232,7 @@ sk_status sk_schema_plan(Skpb__TableSchema *schema, sk_arena *arena, const sk_bl
     for (size_t i = 0; i < table->cell_count; i++)
         add_family(schema, arena, table->cells[i].family, blueprint);
     if (table->stamp_family.size) add_family(schema, arena, table->stamp_family, blueprint);
+    if (blueprint->trial) plan_trial(schema, arena, blueprint->trial);
     return sk_schema_tune(&changed, schema, arena, &blueprint->tuning, err);
 }
 
@@ -167,8 +273,9 @@ sk_status sk_schema_layout(sk_layout *layout, sk_arena *arena, const Skpb__Table
     if (!families) return sk_no_memory(err);
     for (size_t i = 0; i < schema->n_families; i++)
         families[i] = read_family(arena, schema->families[i]);
+    sk_attachment attachment = sk_schema_attachment(arena, schema);
     if (arena->failed) return sk_no_memory(err);
     qsort(families, schema->n_families, sizeof *families, compare_families);
-    *layout = (sk_layout){families, schema->n_families};
+    *layout = (sk_layout){families, schema->n_families, attachment};
     return SIDEKEY_OK;
 }

@@ -16,6 +16,16 @@ sk_status sk_schema_plan(Skpb__TableSchema *schema, sk_arena *arena, const sk_bl
 sk_status sk_schema_tune(bool *changed, Skpb__TableSchema *schema, sk_arena *arena,
                          const sk_tuning *tuning, sk_error *err);
 
+/* Takes out all that an attachment adds, and tells whether there was any. */
+bool sk_schema_detach(Skpb__TableSchema *schema);
+
+/* The schema must have none. */
+sk_status sk_schema_attach(Skpb__TableSchema *schema, sk_arena *arena,
+                           const sk_attachment *attachment, sk_error *err);
+
+/* Does not point into the schema. Running out of memory shows in arena->failed. */
+sk_attachment sk_schema_attachment(sk_arena *arena, const Skpb__TableSchema *schema);
+
 /* The layout does not point into the schema. */
 sk_status sk_schema_layout(sk_layout *layout, sk_arena *arena, const Skpb__TableSchema *schema,
                            sk_error *err);

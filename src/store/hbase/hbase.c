@@ -159,6 +159,11 @@ static const sk_cluster_ops cluster_ops = {
     .count_servers = sk_admin_count_servers,
     .create = sk_admin_create,
     .alter = sk_admin_alter,
+    .attach = sk_admin_attach,
+    .attached = sk_admin_attached,
+    .servers = sk_admin_servers,
+    .move = sk_admin_move,
+    .is_on = sk_admin_is_on,
     .full_name = full_name,
     .peek = sk_hbase_peek,
 };
