@@ -1,6 +1,11 @@
 #include "catalog/basis.h"
 
 #include "base/hash.h"
+#include "catalog/questions.h"
+#include "catalog/shelf.h"
+#include "store/stream.h"
+
+static const sk_basis TABLES[] = {SK_BASIS_TABLE, SK_BASIS_INDEX_TABLE, SK_BASIS_JOURNAL};
 
 uint64_t sk_basis_of_layout(const sk_layout *layout)
 {
@@ -13,40 +18,136 @@ uint64_t sk_basis_of_layout(const sk_layout *layout)
     return hash;
 }
 
-sk_status sk_basis_check(sk_basis broken[SK_MAX_INDEXES], sk_session *session,
-                         const sk_table *table, sk_error *err)
+/* NULL if the index has no such table. */
+static const char *name_of(const sk_table *table, const sk_index *index, sk_basis part)
+{
+    return part == SK_BASIS_TABLE         ? table->stored.name
+           : part == SK_BASIS_INDEX_TABLE ? index->stored.name
+                                          : index->journal.name;
+}
+
+sk_status sk_basis_take(sk_index *index, sk_basis part, sk_session *session, const sk_table *table,
+                        sk_error *err)
+{
+    const char *name = name_of(table, index, part);
+    SK_TRY(session->ops->cluster->identify(&index->basis[part], session, &name, 1, err));
+    if (!sk_index_is_coprocessed(index)) return SIDEKEY_OK;
+    return sk_ask_about_file(&index->files[part], session, table, name, err);
+}
+
+/* ---- Checking. Each step passes over the indexes that an earlier one found broken. ----------- */
+
+static bool stands(const sk_index *index)
+{
+    return index->broken == SK_BASIS_COUNT && index->state != SK_INDEX_IDLE;
+}
+
+static bool was_merely_disabled(const sk_index *index, sk_basis part, uint64_t incarnation,
+                                sk_session *session, const sk_table *table)
+{
+    uint64_t file;
+    sk_error ignored;
+    return sk_index_is_coprocessed(index) && incarnation && !(incarnation & SK_NOT_SERVING) &&
+           !sk_ask_about_file(&file, session, table, name_of(table, index, part), &ignored) &&
+           file == index->files[part];
+}
+
+static sk_status check_tables(sk_index *indexes, bool *renewed, sk_session *session,
+                              const sk_table *table, sk_error *err)
+{
+    const char *names[1 + 2 * SK_MAX_INDEXES] = {table->stored.name};
+    uint64_t incarnations[SK_COUNT(names)];
+    size_t count = 1;
+    for (size_t i = 0; i < table->index_count; i++) {
+        names[count++] = indexes[i].stored.name;
+        if (indexes[i].journal.name) names[count++] = indexes[i].journal.name;
+    }
+    SK_TRY(session->ops->cluster->identify(incarnations, session, names, count, err));
+
+    const uint64_t *next = incarnations + 1;
+    for (sk_index *index = indexes; index < indexes + table->index_count; index++)
+        for (size_t i = 0; i < SK_COUNT(TABLES) && (!i || name_of(table, index, TABLES[i])); i++) {
+            uint64_t now = i ? *next++ : incarnations[0];
+            if (!stands(index) || now == index->basis[TABLES[i]]) continue;
+            if (was_merely_disabled(index, TABLES[i], now, session, table)) {
+                index->basis[TABLES[i]] = now;
+                *renewed = true;
+            } else {
+                index->broken = TABLES[i];
+            }
+        }
+    return SIDEKEY_OK;
+}
+
+static sk_basis judge_layout(const sk_index *index, const sk_layout *layout)
+{
+    if (index->basis[SK_BASIS_TTL] != sk_basis_of_layout(layout)) return SK_BASIS_TTL;
+    bool detached = sk_index_is_coprocessed(index) &&
+                    index->basis[SK_BASIS_ATTACHMENT] != layout->attachment.token;
+    return detached ? SK_BASIS_ATTACHMENT : SK_BASIS_COUNT;
+}
+
+/* Queries must not depend on a master. While there is none, no descriptor can change either. */
+static sk_status check_layout(sk_index *indexes, sk_session *session, const sk_table *table,
+                              sk_error *err)
 {
     const sk_cluster_ops *cluster = session->ops->cluster;
-    const char *names[1 + SK_MAX_INDEXES] = {table->stored.name};
-    uint64_t incarnations[1 + SK_MAX_INDEXES];
-    for (size_t i = 0; i < table->index_count; i++)
-        names[1 + i] = table->indexes[i].stored.name;
-    SK_TRY(cluster->identify(incarnations, session, names, 1 + table->index_count, err));
-
-    /* Queries must not depend on a master. While there is none, no TTL can change either. */
     sk_arena arena = {0};
-    sk_layout layout;
-    sk_status status = cluster->describe(&layout, &arena, session, names[0], true, err);
-    uint64_t ttl = status ? 0 : sk_basis_of_layout(&layout);
+    sk_layout layout, fresh;
+    sk_error ignored;
+    sk_status status = cluster->describe(&layout, &arena, session, table->stored.name, true, err);
     bool doubted = false;
-    for (size_t i = 0; i < table->index_count; i++)
-        doubted |= !status && table->indexes[i].basis[SK_BASIS_TTL] != ttl;
-    if (doubted) { /* that answer may be older than the index */
-        sk_error ignored;
-        if (!cluster->describe(&layout, &arena, session, names[0], false, &ignored))
-            ttl = sk_basis_of_layout(&layout);
-    }
+    for (size_t i = 0; !status && i < table->index_count; i++)
+        doubted |= stands(&indexes[i]) && judge_layout(&indexes[i], &layout) != SK_BASIS_COUNT;
+    /* That answer may be older than the index. */
+    if (doubted && !cluster->describe(&fresh, &arena, session, table->stored.name, false, &ignored))
+        layout = fresh;
+    for (size_t i = 0; !status && i < table->index_count; i++)
+        if (stands(&indexes[i])) indexes[i].broken = judge_layout(&indexes[i], &layout);
     sk_arena_free(&arena);
-    if (status && status != SIDEKEY_UNAVAILABLE && status != SIDEKEY_NOT_FOUND) return status;
+    return status == SIDEKEY_UNAVAILABLE || status == SIDEKEY_NOT_FOUND ? SIDEKEY_OK : status;
+}
 
-    for (size_t i = 0; i < table->index_count; i++) {
-        const uint64_t *basis = table->indexes[i].basis;
-        broken[i] = basis[SK_BASIS_TABLE] != incarnations[0]             ? SK_BASIS_TABLE
-                    : basis[SK_BASIS_INDEX_TABLE] != incarnations[1 + i] ? SK_BASIS_INDEX_TABLE
-                    : !status && basis[SK_BASIS_TTL] != ttl              ? SK_BASIS_TTL
-                                                                         : SK_BASIS_COUNT;
+/* The coprocessor keeps a cell for each load in the catalog's row 00 | 'L' | the index's id. */
+static sk_status check_loads(sk_index *indexes, sk_session *session, const sk_table *table,
+                             sk_error *err)
+{
+    uint8_t bytes[SK_MAX_INDEXES][10] = {0};
+    sk_slice keys[SK_MAX_INDEXES];
+    sk_index *asked[SK_MAX_INDEXES];
+    size_t count = 0;
+    for (sk_index *index = indexes; index < indexes + table->index_count; index++) {
+        if (!stands(index) || !sk_index_is_coprocessed(index)) continue;
+        bytes[count][1] = 'L';
+        sk_store_be(&bytes[count][2], 8, index->stored.id);
+        keys[count] = sk_slice_of(bytes[count], sizeof bytes[count]);
+        asked[count++] = index;
     }
-    return SIDEKEY_OK;
+    if (!count) return SIDEKEY_OK;
+
+    sk_reader *reader;
+    SK_TRY(session->ops->get(&reader, session, &(sk_get){&sk_shelf, keys, count}, err));
+    sk_stream rows;
+    sk_stream_init(&rows, reader);
+    sk_status status = SIDEKEY_OK;
+    const sk_row *marks;
+    for (size_t i = 0; i < count && !(status = sk_stream_answer(&marks, &rows, err)); i++)
+        if (marks->exists) asked[i]->broken = SK_BASIS_LOAD;
+    sk_reader_close(reader);
+    return status;
+}
+
+sk_status sk_basis_check(sk_index *indexes, bool *renewed, sk_session *session,
+                         const sk_table *table, sk_error *err)
+{
+    *renewed = false;
+    for (size_t i = 0; i < table->index_count; i++) {
+        indexes[i] = table->indexes[i];
+        indexes[i].broken = SK_BASIS_COUNT;
+    }
+    SK_TRY(check_tables(indexes, renewed, session, table, err));
+    SK_TRY(check_layout(indexes, session, table, err));
+    return check_loads(indexes, session, table, err);
 }
 
 const char *sk_basis_story(sk_basis broken)

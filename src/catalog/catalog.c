@@ -63,32 +63,51 @@ static sk_status parse(const sk_table **table, sk_slice record, sk_error *err)
     return sk_record_read(&self->table, &self->arena, record, err);
 }
 
-/* Makes *table say which of its indexes are outdated now. */
-static sk_status observe(const sk_table **table, sk_session *session, sk_slice record,
-                         sk_error *err)
+static bool is_judged_alike(const sk_index *known, const sk_index *checked)
+{
+    sk_basis broken = known->state == SK_INDEX_OUTDATED ? known->broken : SK_BASIS_COUNT;
+    return !sk_index_was_ready(known) || broken == checked->broken;
+}
+
+static sk_status mark_outdated(const sk_table **table, const sk_index *checked, sk_slice record,
+                               sk_error *err)
 {
     size_t count = (*table)->index_count;
-    bool any = false, changed = false;
+    bool alike = true;
     for (size_t i = 0; i < count; i++)
-        any |= sk_index_was_ready(&(*table)->indexes[i]);
-    if (!any) return SIDEKEY_OK;
-
-    sk_basis broken[SK_MAX_INDEXES];
-    SK_TRY(sk_basis_check(broken, session, *table, err));
-    for (size_t i = 0; i < count; i++) {
-        const sk_index *index = &(*table)->indexes[i];
-        changed |= sk_index_was_ready(index) &&
-                   (index->state == SK_INDEX_READY) != (broken[i] == SK_BASIS_COUNT);
-    }
-    if (!changed) return SIDEKEY_OK;
+        alike &= is_judged_alike(&(*table)->indexes[i], &checked[i]);
+    if (alike) return SIDEKEY_OK;
     SK_TRY(parse(table, record, err));
     for (size_t i = 0; i < count; i++) {
         sk_index *index = (sk_index *)&(*table)->indexes[i];
-        index->broken = broken[i];
-        if (sk_index_was_ready(index) && broken[i] != SK_BASIS_COUNT)
+        index->broken = checked[i].broken;
+        if (sk_index_was_ready(index) && index->broken != SK_BASIS_COUNT)
             index->state = SK_INDEX_OUTDATED;
     }
     return SIDEKEY_OK;
+}
+
+/* Makes *table say which of its indexes are outdated now. */
+static sk_status observe(const sk_table **table, sk_catalog *catalog, sk_session *session,
+                         sk_slice record, sk_error *err)
+{
+    bool any = false, renewed, saved;
+    for (size_t i = 0; i < (*table)->index_count; i++)
+        any |= sk_index_was_ready(&(*table)->indexes[i]);
+    if (!any) return SIDEKEY_OK;
+
+    sk_index *checked = malloc((*table)->index_count * sizeof *checked);
+    if (!checked) return sk_no_memory(err);
+    sk_status status = sk_basis_check(checked, &renewed, session, *table, err);
+    if (!status && renewed) { /* else the next change to a descriptor would pass for a restore */
+        sk_table next = **table;
+        sk_error ignored;
+        next.indexes = checked;
+        sk_catalog_save(&saved, catalog, session, *table, &next, &ignored);
+    }
+    if (!status) status = mark_outdated(table, checked, record, err);
+    free(checked);
+    return status;
 }
 
 /* ---- The cache ------------------------------------------------------------------------------- */
@@ -174,7 +193,7 @@ static sk_status define(const sk_table **table, sk_catalog *catalog, sk_session 
     *table = recall(catalog, name).table;
     sk_status status = SIDEKEY_OK;
     if (!*table || !sk_slice_equal(record_of(*table), record)) status = parse(table, record, err);
-    if (!status && session->ops->cluster) status = observe(table, session, record, err);
+    if (!status && session->ops->cluster) status = observe(table, catalog, session, record, err);
     if (!status) {
         remember(catalog, *table, moment);
         return SIDEKEY_OK;

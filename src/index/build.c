@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "catalog/questions.h"
 #include "core/entry.h"
+#include "core/versions.h"
 #include "index/entry_batch.h"
 #include "index/finding.h"
 #include "index/rules.h"
@@ -47,6 +49,9 @@ static sk_status start(builder *self, const sk_view *view, const sk_index *index
         .scan = {.table = &view->table->stored, .history = view->table->ttl_ms != NULL},
         .context = self,
     };
+    /* The coprocessor shows what a scan cannot: hidden versions, and the TTLs of single cells. */
+    if (view->session->ops->cluster && sk_index_is_coprocessed(index))
+        self->sweep.scan.question = sk_slice_str(SK_ASK_VERSIONS);
     return sk_planner_init(&self->planner, view->table, index, false, err);
 }
 
@@ -67,15 +72,37 @@ static sk_status finish(builder *self, sk_status status)
     return status;
 }
 
-static sk_status plan_row(builder *self, const sk_row *row, sk_error *err)
+/* Turns a row that came as its versions into the likeliest one, and plans for all that it may be.
+ */
+static sk_status plan_versions(builder *self, sk_row *row, sk_row_history *history, sk_error *err)
+{
+    sk_versions all;
+    sk_arena_reset(&self->planner.kept);
+    SK_TRY(sk_versions_read(&all, &self->planner, row->cells, (sk_slice){0}, NULL, err));
+    *history = (sk_row_history){.newest = all.newest_put};
+    row->cells = all.future.likely.cells;
+    row->history = self->view->table->ttl_ms ? history : NULL;
+    sk_status status =
+        sk_plan_futures(&self->planner, row->key, &SK_NO_FUTURE, &all.future, false, err);
+    if (status != SIDEKEY_LIMIT) return status;
+    return sk_fail(err, status,
+                   "a row has too many old versions that may come back: major-compact the table, "
+                   "and build again");
+}
+
+/* Sets *newest as in a row's history if its table has a TTL, and otherwise to 0. */
+static sk_status plan_row(int64_t *newest, builder *self, sk_row row, sk_error *err)
 {
     const sk_planner *plan = &self->planner;
-    SK_TRY(sk_plan_row(&self->planner, row, err));
+    sk_row_history history;
+    SK_TRY(self->sweep.scan.question.size ? plan_versions(self, &row, &history, err)
+                                          : sk_plan_row(&self->planner, &row, err));
+    *newest = row.history ? row.history->newest : 0;
     if (plan->bad_count && !self->bad_values) {
         size_t column = 0;
         while (!sk_columns_has(&plan->bad, column))
             column++;
-        self->first_bad = sk_find_bad_value(&self->lasting, plan->table, column, row);
+        self->first_bad = sk_find_bad_value(&self->lasting, plan->table, column, &row);
     }
     self->bad_values += plan->bad_count;
     return SIDEKEY_OK;
@@ -87,7 +114,8 @@ static sk_status gather_entries(void *context, const sk_row *rows, size_t count,
 {
     builder *self = context;
     for (size_t i = 0; i < count; i++) {
-        SK_TRY(plan_row(self, &rows[i], err));
+        int64_t newest;
+        SK_TRY(plan_row(&newest, self, rows[i], err));
         SK_TRY(sk_writeset_add_plan(&self->set, &self->planner, err));
     }
     return SIDEKEY_OK;
@@ -113,12 +141,11 @@ sk_status sk_build_locked(const sk_view *view, const sk_index *index, sk_error *
 /* ---- On a cluster ---------------------------------------------------------------------------- */
 
 /* A hint may take its row's time, as it decides nothing. It must, where its table has a TTL. */
-static int64_t version_of(const builder *self, const sk_row *row, sk_slice cells)
+static int64_t version_of(const builder *self, int64_t newest, sk_slice cells)
 {
     if (!sk_keeps_rule(SK_RULE_BUILD_VERSION))
         return self->view->session->ops->cluster->wall_ms(self->view->db->store);
-    return row->history && sk_entry_flags(cells) ? SK_MAX(row->history->newest, BUILD_VERSION)
-                                                 : BUILD_VERSION;
+    return sk_entry_flags(cells) ? SK_MAX(newest, BUILD_VERSION) : BUILD_VERSION;
 }
 
 static sk_status send_entries(void *context, const sk_row *rows, size_t count, sk_error *err)
@@ -127,12 +154,12 @@ static sk_status send_entries(void *context, const sk_row *rows, size_t count, s
     const sk_planner *plan = &self->planner;
     sk_arena_reset(&self->scratch);
     for (size_t i = 0; i < count; i++) {
-        SK_TRY(plan_row(self, &rows[i], err));
+        int64_t newest;
+        SK_TRY(plan_row(&newest, self, rows[i], err));
         for (const sk_index_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
-            sk_entry_batch_add(&self->entries, step->index,
-                               sk_arena_copy(&self->scratch, step->key),
-                               sk_arena_copy(&self->scratch, step->cells),
-                               version_of(self, &rows[i], step->cells));
+            sk_entry_batch_add(
+                &self->entries, step->index, sk_arena_copy(&self->scratch, step->key),
+                sk_arena_copy(&self->scratch, step->cells), version_of(self, newest, step->cells));
     }
     if (self->scratch.failed) return sk_no_memory(err);
     SK_TRY(sk_entry_batch_send(&self->entries, self->view, SK_DURABLY, err));

@@ -39,7 +39,7 @@ static sk_status try_save(bool *saved, sk_definer *self, const char *name, const
 static bool is_same(const sk_index *a, const sk_index *b)
 {
     if (!a || !b) return a == b;
-    return a->stored.id == b->stored.id && a->basis[SK_BASIS_TABLE] == b->basis[SK_BASIS_TABLE] &&
+    return a->stored.id == b->stored.id && !a->basis[SK_BASIS_TABLE] == !b->basis[SK_BASIS_TABLE] &&
            (a->state == b->state || (sk_index_was_ready(a) && sk_index_was_ready(b)));
 }
 
@@ -57,6 +57,21 @@ sk_status sk_definer_save_index(sk_definer *self, const char *name, const sk_ind
     }
     sk_table_release(start);
     return status;
+}
+
+sk_status sk_definer_save_attachment(sk_definer *self, uint64_t attachment, bool stampless,
+                                     sk_error *err)
+{
+    sk_view *view = &self->view;
+    while (view->table->attachment != attachment || view->table->stampless != stampless) {
+        sk_table after = *view->table;
+        bool saved;
+        after.attachment = attachment;
+        after.stampless = stampless;
+        SK_TRY(sk_catalog_save(&saved, view->db->catalog, view->session, view->table, &after, err));
+        SK_TRY(sk_view_renew(view, SK_FRESH, err));
+    }
+    return SIDEKEY_OK;
 }
 
 static const char *full_name(sk_definer *self, const char *name)

@@ -19,6 +19,10 @@ sk_status sk_definer_find(sk_definer *self, const char *table, sk_error *err);
 sk_status sk_definer_save_index(sk_definer *self, const char *name, const sk_index *index,
                                 const int64_t *const *ttls, sk_error *err);
 
+/* Saves the view's table with these two fields, and reads it back. */
+sk_status sk_definer_save_attachment(sk_definer *self, uint64_t attachment, bool stampless,
+                                     sk_error *err);
+
 /* The lives of tables and indexes, which differ between stores with transactions and clusters. Each
  * works on the view's table, and `name` is an index of it that outlives the view. */
 typedef struct sk_lifecycle {
@@ -37,6 +41,10 @@ typedef struct sk_lifecycle {
 } sk_lifecycle;
 
 extern const sk_lifecycle sk_locked_lifecycle, sk_online_lifecycle;
+
+/* On a cluster, makes the view's indexes of one mode, or with 0 all, idle, and drops their tables.
+ */
+sk_status sk_take_down_indexes(sk_definer *self, sk_maintenance mode, sk_error *err);
 
 #define SK_DEFAULT_FAMILY "d"
 

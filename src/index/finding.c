@@ -83,9 +83,12 @@ sidekey_finding sk_find_excluded(sk_arena *arena, const sk_table *table, const s
 {
     sk_buf row_key = {0};
     sk_row_show_key(&row_key, table, row->key);
+    const char *reason =
+        index->nulls == SK_NULLS_SKIP
+            ? "the row's first indexed column is NULL, or it does not meet the index's WHERE"
+            : "the row does not meet the index's WHERE";
     return (sidekey_finding){SIDEKEY_EXCLUDED, name_of(arena, index->name), keep(arena, &row_key),
-                             row->exists ? "the row does not meet the index's WHERE"
-                                         : "there is no such row"};
+                             row->exists ? reason : "there is no such row"};
 }
 
 sidekey_finding sk_find_not_ready(sk_arena *arena, const sk_index *index)

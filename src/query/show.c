@@ -120,7 +120,9 @@ static void suggest_index(sk_buf *out, const sk_request *request)
         add_quoted(out, table->columns[keys[i].column].name);
         if (keys[i].descending) sk_buf_add_str(out, " DESC");
     }
-    sk_buf_add_str(out, ");");
+    const sk_ranges *first = request->allowed[keys[0].column];
+    bool reads_nulls = table->attachment && (!first || sk_ranges_allow_null(*first));
+    sk_buf_add_str(out, reads_nulls ? ") WITH (nulls = 'keep');" : ");");
 }
 
 sk_status sk_refuse_scan(const sk_request *request, sk_error *err)

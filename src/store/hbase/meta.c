@@ -266,6 +266,16 @@ sk_status sk_hbase_regions(const sk_key_range **ranges, size_t *count, sk_arena 
 
 /* ---- Identifying tables ---------------------------------------------------------------------- */
 
+static uint64_t incarnation_of(const sk_row *row)
+{
+    static const uint8_t ENABLED[] = {0x08, 0}; /* the message TableState, with field 1 at 0 */
+    sk_slice cells = row->cells, state = {0};
+    for (size_t i = 0; i <= STATE_CELL; i++)
+        sk_cells_take(&state, &cells);
+    bool serves = !state.size || sk_slice_equal(state, sk_slice_of(ENABLED, sizeof ENABLED));
+    return (uint64_t)row->history->newest | (serves ? 0 : SK_NOT_SERVING);
+}
+
 /* A table's state is written when it is created, disabled or enabled, and at no other time. */
 static sk_status read_incarnations(uint64_t *incarnations, sk_session *session,
                                    const sk_slice *names, size_t count, sk_error *err)
@@ -277,7 +287,7 @@ static sk_status read_incarnations(uint64_t *incarnations, sk_session *session,
     for (size_t i = 0, one; !status && i < count; i++) {
         sk_row row;
         status = sk_read(&row, &one, 1, reader, err);
-        if (!status) incarnations[i] = (uint64_t)row.history->newest;
+        if (!status) incarnations[i] = incarnation_of(&row);
     }
     sk_reader_close(reader);
     return status;

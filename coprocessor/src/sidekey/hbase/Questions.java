@@ -1,0 +1,57 @@
+package sidekey.hbase;
+
+import java.io.IOException;
+import org.apache.hadoop.hbase.Cell;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
+import org.apache.hadoop.hbase.HConstants;
+import org.apache.hadoop.hbase.KeyValue;
+import org.apache.hadoop.hbase.client.Query;
+import org.apache.hadoop.hbase.coprocessor.RegionCoprocessorEnvironment;
+import org.apache.hadoop.hbase.util.Bytes;
+
+/**
+ * What `sidekey` asks a region, in an attribute of a read. Unlike an endpoint, that needs no
+ * protobuf, and HBase checks the caller's right to read first.
+ *
+ * <pre>
+ *   hello        the version and the server's name, once the native library has loaded
+ *   drain        nothing, once the writes that did not know today's indexes are over
+ *   loads        how many bulk loads it is still indexing
+ *   file TABLE   see DescriptorFiles
+ *   versions     of a scan: see Versions
+ * </pre>
+ */
+final class Questions {
+  /** No table can have it. */
+  static final byte[] FAMILY = Bytes.toBytes(".sidekey");
+
+  private Questions() {}
+
+  /** Null if the read asks none. */
+  static String of(Query read) {
+    return Bytes.toString(read.getAttribute("sidekey"));
+  }
+
+  static Cell answer(byte[] row, byte[] bytes) {
+    return new KeyValue(row, FAMILY, HConstants.EMPTY_BYTE_ARRAY, 0, bytes);
+  }
+
+  /** Null if only an attached table could answer, and `region` is null. */
+  static String reply(
+      String question, RegionCoprocessorEnvironment env, IndexedRegion region, int loads)
+      throws IOException {
+    if (question.equals("hello")) {
+      Core.require();
+      return Core.version() + "\n" + env.getServerName();
+    }
+    if (region == null) return null;
+    if (question.equals("loads")) return Integer.toString(loads);
+    if (question.startsWith("file "))
+      return DescriptorFiles.describe(
+          env.getConfiguration(), region.catalog.attachment.resolve(question.substring(5)));
+    if (!question.equals("drain"))
+      throw new DoNotRetryIOException("sidekey: the coprocessor is too old: run sidekey upgrade");
+    region.drain();
+    return "";
+  }
+}

@@ -1,0 +1,75 @@
+#include "catalog/questions.h"
+
+#include "base/hash.h"
+#include "store/stream.h"
+
+static const sk_slice LOWEST_KEY = {(const uint8_t *)"", 1};
+
+/* Asks each region, and sets *unanimous if all give the answer `usual`. */
+static sk_status ask_regions(bool *unanimous, sk_arena *arena, sk_session *session, sk_get get,
+                             const char *usual, sk_error *err)
+{
+    const sk_key_range *regions;
+    SK_TRY(session->ops->cluster->regions(&regions, &get.key_count, arena, session, get.table->name,
+                                          err));
+    sk_slice *keys = sk_arena_new(arena, sk_slice, get.key_count);
+    if (!keys) return sk_no_memory(err);
+    for (size_t i = 0; i < get.key_count; i++)
+        keys[i] = i ? regions[i].start : LOWEST_KEY;
+    get.keys = keys;
+
+    sk_reader *reader;
+    SK_TRY(session->ops->get(&reader, session, &get, err));
+    sk_stream answers;
+    sk_stream_init(&answers, reader);
+    const sk_row *answer;
+    sk_status status;
+    *unanimous = true;
+    while (!(status = sk_stream_next(&answer, &answers, err)) && answer)
+        *unanimous &= sk_slice_equal(answer->cells, sk_slice_str(usual));
+    sk_reader_close(reader);
+    return status;
+}
+
+static sk_status ask_all(bool *unanimous, sk_session *session, const sk_table *table,
+                         const char *question, const char *usual, sk_error *err)
+{
+    sk_arena arena = {0};
+    sk_get get = {.table = &table->stored, .question = sk_slice_str(question)};
+    sk_status status = ask_regions(unanimous, &arena, session, get, usual, err);
+    sk_arena_free(&arena);
+    return status;
+}
+
+sk_status sk_ask_to_drain(sk_session *session, const sk_table *table, sk_error *err)
+{
+    bool ignored;
+    return ask_all(&ignored, session, table, "drain", "", err);
+}
+
+sk_status sk_ask_about_loads(bool *loading, sk_session *session, const sk_table *table,
+                             sk_error *err)
+{
+    bool none;
+    SK_TRY(ask_all(&none, session, table, "loads", "0", err));
+    *loading = !none;
+    return SIDEKEY_OK;
+}
+
+sk_status sk_ask_about_file(uint64_t *file, sk_session *session, const sk_table *table,
+                            const char *other, sk_error *err)
+{
+    sk_buf question = {0};
+    sk_buf_printf(&question, "file %s", other);
+    sk_get get = {&table->stored, &LOWEST_KEY, 1, .question = sk_buf_slice(&question)};
+    sk_reader *reader = NULL;
+    sk_row answer;
+    size_t count;
+    sk_status status = sk_buf_check(&question, err);
+    if (!status) status = session->ops->get(&reader, session, &get, err);
+    if (!status) status = sk_read(&answer, &count, 1, reader, err);
+    if (!status) *file = sk_hash(answer.cells, 0);
+    sk_reader_close(reader);
+    sk_buf_free(&question);
+    return status;
+}
