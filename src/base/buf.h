@@ -67,6 +67,13 @@ static inline void sk_buf_add_sized(sk_buf *buf, sk_slice bytes)
     sk_buf_add(buf, bytes);
 }
 
+/* Likewise, with the size in 4 big-endian bytes. */
+static inline void sk_buf_add_sized32(sk_buf *buf, sk_slice bytes)
+{
+    sk_buf_add_be(buf, 4, bytes.size);
+    sk_buf_add(buf, bytes);
+}
+
 void sk_buf_printf(sk_buf *buf, const char *format, ...) SK_PRINTF(2, 3);
 
 /* The contents as a C string, without counting the terminator; "" if memory ran out. */

@@ -117,6 +117,21 @@ static inline bool sk_take_bytes(sk_slice *bytes, sk_slice *in, uint64_t size)
     return true;
 }
 
+static inline bool sk_take_be(uint64_t *number, sk_slice *in, size_t size)
+{
+    sk_slice bytes;
+    if (!sk_take_bytes(&bytes, in, size)) return false;
+    *number = sk_load_be(bytes.data, size);
+    return true;
+}
+
+/* Takes what sk_buf_add_sized32() wrote. */
+static inline bool sk_take_sized32(sk_slice *bytes, sk_slice *in)
+{
+    uint64_t size;
+    return sk_take_be(&size, in, 4) && sk_take_bytes(bytes, in, size);
+}
+
 /* Takes what sk_buf_add_sized() wrote. */
 static inline bool sk_take_sized(sk_slice *bytes, sk_slice *in)
 {

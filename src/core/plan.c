@@ -2,7 +2,7 @@
 
 #include "core/entry.h"
 
-static bool plans_for(const sk_planner *planner, size_t index)
+bool sk_planner_covers(const sk_planner *planner, size_t index)
 {
     const sk_index *candidate = &planner->table->indexes[index];
     if (planner->mode && candidate->maintenance != planner->mode) return false;
@@ -15,7 +15,7 @@ sk_status sk_planner_init(sk_planner *planner, const sk_table *table, const sk_i
     *planner = (sk_planner){.table = table, .only = only};
     sk_columns inputs = {0};
     for (size_t i = 0; i < table->index_count; i++)
-        if (plans_for(planner, i)) sk_columns_add_all(&inputs, &table->indexes[i].inputs);
+        if (sk_planner_covers(planner, i)) sk_columns_add_all(&inputs, &table->indexes[i].inputs);
     planner->decoder = sk_decoder_make(&planner->lasting, table, inspect ? NULL : &inputs, NULL);
     planner->before = sk_arena_new(&planner->lasting, sk_value, table->column_count);
     planner->after = sk_arena_new(&planner->lasting, sk_value, table->column_count);
@@ -28,7 +28,10 @@ void sk_planner_free(sk_planner *planner)
     sk_arena_free(&planner->lasting);
     sk_arena_free(&planner->scratch);
     sk_arena_free(&planner->kept);
-    sk_buf_free(&planner->bytes);
+    sk_buf *buffers[] = {&planner->bytes, &planner->versions, &planner->packed,
+                         &planner->old_outlook, &planner->new_outlook};
+    for (size_t i = 0; i < SK_COUNT(buffers); i++)
+        sk_buf_free(buffers[i]);
 }
 
 /* Adds a row's entry to the planner's bytes, and sets the sizes of its parts. */
@@ -86,7 +89,7 @@ sk_status sk_plan_lasting(sk_planner *planner, sk_slice row_key, sk_row_state be
     for (size_t i = 0; i < planner->table->index_count; i++) {
         sk_index_step *step = &planner->steps[planner->step_count];
         *step = (sk_index_step){.index = i};
-        if (plans_for(planner, i))
+        if (sk_planner_covers(planner, i))
             planner->step_count += plan_index(step, planner, row_key, before.exists, after.exists);
     }
     if (planner->scratch.failed || planner->bytes.failed) return sk_no_memory(err);

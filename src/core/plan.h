@@ -27,7 +27,7 @@ typedef struct sk_index_step {
 
 typedef struct sk_planner {
     /* The last plan. It lives until the next. */
-    sk_index_step *steps; /* an index has several only if cells expire */
+    sk_index_step *steps; /* an index has several only if the row may change by itself */
     size_t step_count;
     size_t bad_count; /* bad values among what it decoded of the row after, ... */
     sk_columns bad;   /* ... and their columns */
@@ -40,6 +40,10 @@ typedef struct sk_planner {
     sk_index_step *one_each;
     sk_arena lasting, scratch, kept;
     sk_buf bytes;
+
+    /* For rows that may change with no write: see future.h. */
+    const struct sk_reliance *reliances;
+    sk_buf versions, packed, old_outlook, new_outlook;
 } sk_planner;
 
 /* Plans for every index that writers maintain, ready or not, or for `only` one. With `inspect`, it
@@ -47,6 +51,9 @@ typedef struct sk_planner {
 sk_status sk_planner_init(sk_planner *planner, const sk_table *table, const sk_index *only,
                           bool inspect, sk_error *err);
 void sk_planner_free(sk_planner *planner);
+
+/* Whether it plans for the index at this place in the table's. */
+bool sk_planner_covers(const sk_planner *planner, size_t index);
 
 /* The two kinds of plan: for a table whose cells last, and for one whose cells expire. */
 sk_status sk_plan_lasting(sk_planner *planner, sk_slice row_key, sk_row_state before,

@@ -13,6 +13,13 @@ typedef struct sk_cell_name {
     sk_slice family, qualifier;
 } sk_cell_name;
 
+/* HBase's order. */
+static inline int sk_compare_cell_names(const sk_cell_name *a, const sk_cell_name *b)
+{
+    int order = sk_slice_compare(a->family, b->family);
+    return order ? order : sk_slice_compare(a->qualifier, b->qualifier);
+}
+
 /* A table as its store knows it: a data table, an index's table, or the catalog. */
 typedef struct sk_stored_table {
     const char *name;

@@ -19,9 +19,17 @@
 #ifndef SK_CORE_VERSIONS_H
 #define SK_CORE_VERSIONS_H
 
-#include "core/plan.h"
+#include "core/future.h"
 
-enum { SK_MAX_PROSPECTS = 1024 }; /* keys that one row may come to have in one index */
+typedef struct sk_versions {
+    sk_future future;
+    int64_t newest_put, newest_marker; /* timestamps; INT64_MIN if there is none */
+} sk_versions;
+
+/* Reads two lists as one. Unless `restamp` is NULL, it is the timestamp of all that is `written`.
+ */
+sk_status sk_versions_read(sk_versions *out, sk_planner *planner, sk_slice stored, sk_slice written,
+                           const int64_t *restamp, sk_error *err);
 
 /* As sk_plan(), for a row that has the versions `before` and then `after`. It fails with
  * SIDEKEY_LIMIT past SK_MAX_PROSPECTS, and with SIDEKEY_CORRUPT if a list is malformed. */

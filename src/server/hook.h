@@ -7,10 +7,12 @@
 
 #include "base/buf.h"
 
+enum { SK_HOOK_LEAST_ROOM = 512 }; /* a smaller room is always too small, and no plan may get one */
+
 /* Parses a catalog record into `room`, which must not move while plans use it. Adds the summary, or
  * nothing if the room is too small.
  *
- *     summary = index*
+ *     summary = count (4) | index*
  *     index   = id of its table (8) | sized name | sized table | sized journal, or empty
  *               | dense (1) | count (4) | (sized family | sized qualifier)*
  *

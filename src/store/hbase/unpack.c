@@ -11,9 +11,7 @@ typedef struct known_cell {
 
 static int compare_names(const void *a, const void *b)
 {
-    const sk_cell_name *left = a, *right = b;
-    int order = sk_slice_compare(left->family, right->family);
-    return order ? order : sk_slice_compare(left->qualifier, right->qualifier);
+    return sk_compare_cell_names(a, b);
 }
 
 static sk_status select_cells(sk_unpacker *unpacker, sk_arena *arena, const sk_columns *only,
