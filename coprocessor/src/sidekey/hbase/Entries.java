@@ -24,7 +24,7 @@ final class Entries {
   private static final byte[] FAMILY = Bytes.toBytes("e");
   private static final byte[] QUALIFIER = HConstants.EMPTY_BYTE_ARRAY;
   private static final byte[] PENDING = {1};
-  private static final int LONGEST_CAUSE = 200, MUTATIONS_PER_CALL = 2000;
+  private static final int LONGEST_CAUSE = 200;
   private static final long OUTAGE_MS = 1000, SETTLE_DELAY_MS = 10, MOST_SETTLING_BYTES = 32 << 20;
 
   private final Server server;
@@ -65,28 +65,23 @@ final class Entries {
   }
 
   CompletableFuture<?> send(TableName table, List<Mutation> all) throws IOException {
-    for (Mutation mutation : all) mutation.setPriority(Server.PRIORITY);
-    if (all.size() == 1 && all.get(0) instanceof Put) return server.table(table).put((Put) all.get(0));
-    List<CompletableFuture<?>> calls = new ArrayList<>();
-    for (int at = 0; at < all.size(); at += MUTATIONS_PER_CALL) {
-      int end = Math.min(all.size(), at + MUTATIONS_PER_CALL);
-      calls.add(server.table(table).batchAll(all.subList(at, end)));
-    }
-    return CompletableFuture.allOf(calls.toArray(new CompletableFuture<?>[0]));
+    return new Courier(server, table, all).deliver();
   }
 
   // ---- Durably -----------------------------------------------------------------------------------
 
   /** Returns once all are durable. With `journaling`, an index's journal may stand in for it. */
   void write(Sheaf sheaf, boolean journaling) throws IOException {
-    Map<Index, CompletableFuture<?>> calls = new HashMap<>();
+    Map<Index, Courier> couriers = new HashMap<>();
     for (Index index : sheaf.byIndex.keySet()) {
       Outage outage = index.outage;
       boolean isOut = outage != null && Failures.steadyMs() - outage.at < OUTAGE_MS;
       if (isOut && journaling && index.journal != null) continue;
       sheaf.byIndex.get(index).forEach(mutation -> mutation.setDurability(Durability.SYNC_WAL));
-      calls.put(index, send(index.table, sheaf.byIndex.get(index)));
+      couriers.put(index, new Courier(server, index.table, sheaf.byIndex.get(index)));
     }
+    Map<Index, CompletableFuture<?>> calls = new HashMap<>();
+    for (Index index : couriers.keySet()) calls.put(index, couriers.get(index).deliver());
     for (Index index : sheaf.byIndex.keySet()) {
       Outage outage = calls.containsKey(index) ? await(calls.get(index), index.table) : index.outage;
       if (outage == null) continue;

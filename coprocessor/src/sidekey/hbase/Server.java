@@ -17,6 +17,7 @@ import org.apache.hadoop.hbase.client.AsyncConnection;
 import org.apache.hadoop.hbase.client.AsyncTable;
 import org.apache.hadoop.hbase.client.ConnectionFactory;
 import org.apache.hadoop.hbase.coprocessor.RegionCoprocessorEnvironment;
+import org.apache.hadoop.hbase.regionserver.OnlineRegions;
 
 /**
  * What the regions of one server share: a connection, background threads and the catalog's state.
@@ -35,6 +36,7 @@ final class Server {
   final ScheduledExecutorService timer = Executors.newScheduledThreadPool(1, threads("settle"));
   final ExecutorService loaders = Executors.newFixedThreadPool(2, threads("bulk-load"));
   final Entries entries = new Entries(this);
+  final OnlineRegions regions;
 
   private final ServerName name;
   private final Configuration settings;
@@ -43,6 +45,7 @@ final class Server {
 
   private Server(RegionCoprocessorEnvironment env) {
     name = env.getServerName();
+    regions = env.getOnlineRegions();
     settings = HBaseConfiguration.create(env.getConfiguration());
     // Enough to follow a region that moves. A handler must not sit out a dead server's recovery.
     settings.setInt(HConstants.HBASE_CLIENT_RETRIES_NUMBER, 5);
