@@ -130,6 +130,7 @@ sk_status sk_ddl_define_index(sk_index *index, sk_arena *arena, const char *sql,
         if (!index->covered && sk_parser_accept(&p, "INCLUDE")) {
             SK_TRY(parse_covered(index, &held, &p, table));
         } else if (!index->where && sk_parser_accept(&p, "WHERE")) {
+            index->partial = true;
             SK_TRY(sk_parse_predicate(index, &p, table));
         } else if (!has_options && sk_parser_accept(&p, "WITH")) {
             has_options = true;

@@ -109,6 +109,7 @@ typedef struct sk_index {
     size_t covered_count;
     const sk_restriction *where; /* at most one per column */
     size_t where_count;
+    bool partial; /* its statement has a WHERE */
     sk_maintenance maintenance;
     unsigned buckets; /* 1 means no salt; 0, not chosen yet */
     sk_salt salt;

@@ -31,7 +31,7 @@ static void show_bound(sk_buf *out, const sk_path *path, const sk_request *reque
 static void show_index(sk_buf *out, const sk_path *path, const sk_request *request)
 {
     const sk_index *index = path->index;
-    sk_buf_printf(out, "%sindex %s", index->where_count ? "partial " : "", index->name);
+    sk_buf_printf(out, "%sindex %s", index->partial ? "partial " : "", index->name);
     show_bound(out, path, request);
     if (index->buckets == 1) return;
     if (index->salt == SK_SALT_COLUMN && sk_request_constant(request, index->keys[0].column))
