@@ -39,11 +39,13 @@ sk_status sk_index_skip_nulls(sk_index *index, sk_arena *arena, const sk_table *
     SK_TRY(sk_ranges_make(&first.ranges, arena, table->columns[first.column].codec.type,
                           SIDEKEY_NOT_NULL, NULL, 0, err));
     size_t count = 0;
-    for (const sk_restriction *own = index->where; own < index->where + index->where_count; own++)
-        if (own->column == first.column)
-            SK_TRY(sk_ranges_intersect(&first.ranges, arena, first.ranges, own->ranges, err));
+    for (size_t i = 0; i < index->where_count; i++) {
+        sk_restriction own = index->where[i];
+        if (own.column == first.column)
+            SK_TRY(sk_ranges_intersect(&first.ranges, arena, first.ranges, own.ranges, err));
         else
-            where[count++] = *own;
+            where[count++] = own;
+    }
     where[count++] = first;
     index->where = where;
     index->where_count = count;
