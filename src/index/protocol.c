@@ -170,15 +170,11 @@ static sk_status commit(write_round *self, sk_error *err)
     else
         for (size_t i = 0; i < self->count; i++)
             self->commits[i].outcome = SK_APPLIED;
-    bool erased_now = false;
     for (size_t i = 0; i < self->count; i++) {
         const sk_mutation *sent = &self->commits[i];
         if (sent->outcome == SK_APPLIED) self->attempts[i].job->state = SK_JOB_DONE;
         if (sent->outcome == SK_MAYBE_APPLIED) self->attempts[i].job->state = SK_JOB_IN_DOUBT;
-        erased_now |= sent->outcome == SK_APPLIED && !sent->version && sk_commit_erases(sent);
     }
-    /* A marker hides a plain Put of its own millisecond, so let that pass before anyone is told. */
-    if (erased_now) self->cluster->sleep(view->db->store, 1);
     return status;
 }
 

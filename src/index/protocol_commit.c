@@ -148,7 +148,8 @@ sk_status sk_draft_commit(sk_mutation *commit, sk_drafter *drafter, sk_job *job,
     sk_row_state before = sk_state_of(row), after = intent->after;
     *commit = (sk_mutation){.key = job->key,
                             .remove = before.exists && !after.exists,
-                            .version = store->ops->cluster->wall_ms(store)};
+                            .version = store->ops->cluster->wall_ms(store),
+                            .exclusive = intent->computed};
     if (stamped) SK_TRY(raise_version(&commit->version, row, intent, err));
 
     int64_t *times = sk_arena_new(drafter->arena, int64_t, table->stored.cell_count);
@@ -171,13 +172,8 @@ sk_status sk_draft_commit(sk_mutation *commit, sk_drafter *drafter, sk_job *job,
 
 bool sk_commit_writes(const sk_mutation *commit)
 {
-    return commit->stamp.size || sk_cells_have(commit->cells, SK_CELL_SET) ||
-           sk_commit_erases(commit);
-}
-
-bool sk_commit_erases(const sk_mutation *commit)
-{
-    return commit->remove || sk_cells_have(commit->cells, SK_CELL_ERASED);
+    return commit->remove || commit->stamp.size || sk_cells_have(commit->cells, SK_CELL_SET) ||
+           sk_cells_have(commit->cells, SK_CELL_ERASED);
 }
 
 /* ---- Doubt ----------------------------------------------------------------------------------- */

@@ -26,9 +26,8 @@ typedef struct sk_drafter {
 sk_status sk_draft_commit(sk_mutation *commit, sk_drafter *drafter, sk_job *job, const sk_row *row,
                           const sk_intent *intent, sk_error *err);
 
-/* Whether the mutation sets or erases anything, and whether it erases. */
+/* Whether the mutation sets or erases anything. */
 bool sk_commit_writes(const sk_mutation *commit);
-bool sk_commit_erases(const sk_mutation *commit);
 
 /* Tells from the row as it is now what became of a job in doubt. One that stays so may try again.
  */

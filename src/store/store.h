@@ -106,8 +106,11 @@ typedef struct sk_mutation {
     sk_slice stamp;
     uint64_t stamp_life_ms; /* if not 0, the stamp expires this long after `version` */
     /* Cluster: if not empty, for the coprocessor, as in core/note.h. A region without one refuses
-     * the mutation. A guard counts as a check, and replaces it; a repair has no cells. */
+     * the mutation. A guard counts as a check; a repair has no cells. */
     sk_slice note;
+    /* Cluster: it waits out the row's plain Puts, at the price of its own sync of the log.
+     * Otherwise one that is under way escapes the guard, and may end up beneath this. */
+    bool exclusive;
 } sk_mutation;
 
 /* Mutations of one table, with keys strictly rising. */

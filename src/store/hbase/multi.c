@@ -295,11 +295,6 @@ static sk_status absorb_group(sk_multi *multi, sk_item **items, size_t count,
     if (group->exception)
         return absorb_exception(multi, items, count, group->exception, SK_REGION_ACTION, err);
     if (!items[0]->alone) return absorb_actions(multi, items, count, group, block, err);
-    /* What a coprocessor turns down, HBase still calls processed. */
-    for (size_t i = 0; i < group->n_results; i++)
-        if (group->results[i]->exception)
-            return absorb_exception(multi, items, 1, group->results[i]->exception, SK_SINGLE_ACTION,
-                                    err);
     if (!group->has_processed)
         return sk_fail(err, SIDEKEY_IO, "%s runs an HBase older than 2.4, which ignores conditions",
                        items[0]->region->server);

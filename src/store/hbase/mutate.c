@@ -16,6 +16,7 @@ enum {
     ATOMIC_WEIGHT = 16,
     BYTES_PER_WEIGHT = (2 << 20) / SK_REQUEST_WEIGHT,
     MAX_FAMILY = 127,
+    MAX_ATTRIBUTES = 2,
 };
 
 typedef struct change {
@@ -54,6 +55,26 @@ static void add_named_cell(sk_draft *draft, Skpb__Mutation *message, const chang
     add_raw_cell(draft, message, &cell, put ? SK_PUT_CELL : SK_COLUMN_MARKER);
 }
 
+static void add_attribute(sk_draft *draft, Skpb__Mutation *message, const char *name,
+                          sk_slice value)
+{
+    if (!message->attributes)
+        message->attributes =
+            sk_pb_list(&skpb__named_bytes__descriptor, MAX_ATTRIBUTES, draft->arena);
+    if (!message->attributes) return;
+    Skpb__NamedBytes *attribute = message->attributes[message->n_attributes++];
+    attribute->name = (char *)name;
+    SK_PB_SET(attribute, value, sk_pb_bytes(value));
+}
+
+/* HBase reports an atomic action as done unless it throws, so the coprocessor must know of one. */
+static void add_note(sk_draft *draft, Skpb__Mutation *message, const change *row)
+{
+    sk_cell_name name = {sk_slice_str(SK_COPROCESSOR_FAMILY), sk_slice_str("")};
+    add_named_cell(draft, message, row, name, row->mutation->note);
+    if (row->item.alone) add_attribute(draft, message, "sidekey.atomic", sk_slice_str("1"));
+}
+
 /* Adds an action with no cells yet but the note. NULL if memory ran out. */
 static Skpb__Mutation *add_action(sk_draft *draft, const change *row, Skpb__Mutation__Type type)
 {
@@ -64,9 +85,7 @@ static Skpb__Mutation *add_action(sk_draft *draft, const change *row, Skpb__Muta
     SK_PB_SET(message, durability,
               row->write->expendable ? SKPB__MUTATION__DURABILITY__SKIP_WAL
                                      : SKPB__MUTATION__DURABILITY__SYNC_WAL);
-    sk_cell_name envelope = {sk_slice_str(SK_COPROCESSOR_FAMILY), sk_slice_str("")};
-    if (row->mutation->note.size)
-        add_named_cell(draft, message, row, envelope, row->mutation->note);
+    if (row->mutation->note.size) add_note(draft, message, row);
     return sk_draft_action(draft)->mutation = message;
 }
 
@@ -116,14 +135,10 @@ static void add_put(sk_draft *draft, const change *row)
 static void add_expiring_stamp(sk_draft *draft, const change *row)
 {
     Skpb__Mutation *message = add_action(draft, row, SKPB__MUTATION__TYPE__PUT);
-    Skpb__NamedBytes **attributes = sk_pb_list(&skpb__named_bytes__descriptor, 1, draft->arena);
     uint8_t *life = sk_arena_alloc(draft->arena, 8);
-    if (!message || !attributes || !life) return;
+    if (!message || !life) return;
     sk_store_be(life, 8, row->mutation->stamp_life_ms);
-    attributes[0]->name = "_ttl";
-    SK_PB_SET(attributes[0], value, sk_pb_bytes(sk_slice_of(life, 8)));
-    message->attributes = attributes;
-    message->n_attributes = 1;
+    add_attribute(draft, message, "_ttl", sk_slice_of(life, 8));
     add_cell(draft, message, row, SK_STAMP_CELL, row->mutation->stamp);
 }
 
@@ -210,9 +225,6 @@ static sk_status check_mutation(const sk_mutation *mutation, const sk_stored_tab
         return sk_fail(err, SIDEKEY_LIMIT, "a row key has %zu bytes, and HBase takes 1 to %d",
                        mutation->key.size, SK_MAX_HBASE_KEY);
     if (mutation->version < 0) return sk_fail(err, SIDEKEY_INVALID, "a version is negative");
-    /* HBase would report such a row as written, whatever the coprocessor made of its guard. */
-    if (mutation->check && mutation->note.size)
-        return sk_fail(err, SIDEKEY_INVALID, "a mutation has both a check and a note");
     if ((mutation->stamp.size || mutation->note.size || checks_stamp) && !table->stamp_family.size)
         return sk_fail(err, SIDEKEY_INVALID, "its rows have no stamps");
     if (mutation->remove && mutation->stamp.size && !mutation->version)
@@ -240,7 +252,7 @@ static sk_status plan_change(change *row, sk_error *err)
     }
     int actions = row->deletes + row->puts + row->puts_stamp_apart;
     if (!actions) return sk_fail(err, SIDEKEY_INVALID, "HBase cannot keep a row without cells");
-    row->item.alone = actions > 1 || mutation->check;
+    row->item.alone = actions > 1 || mutation->check || mutation->exclusive;
     row->item.weight = (row->item.alone ? ATOMIC_WEIGHT : 1) + bytes / BYTES_PER_WEIGHT;
     return SIDEKEY_OK;
 }

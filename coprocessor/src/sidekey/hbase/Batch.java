@@ -13,13 +13,15 @@ import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.HConstants.OperationStatusCode;
 import org.apache.hadoop.hbase.PrivateCellUtil;
 import org.apache.hadoop.hbase.client.Mutation;
+import org.apache.hadoop.hbase.exceptions.FailedSanityCheckException;
 import org.apache.hadoop.hbase.regionserver.MiniBatchOperationInProgress;
 import org.apache.hadoop.hbase.regionserver.OperationStatus;
 import org.apache.hadoop.hbase.util.Bytes;
 
 /** One of HBase's mini-batches, from before its WAL entry until it is visible. */
 final class Batch {
-  private static final String NOTE = "sidekey.note";
+  private static final String NOTE = "sidekey.note", ATOMIC = "sidekey.atomic";
+  private static final String CHANGED = "sidekey: the row changed";
   private static final byte OWN_WRITE = 'W', REPAIR = 'R'; // as in src/core/note.h
 
   /** All that the mini-batch does to one row. */
@@ -145,8 +147,11 @@ final class Batch {
               + " major compaction removes the rest");
     }
     if (verdict == Round.ROW_CHANGED) {
+      // HBase tells the caller of an atomic action nothing of its operations' statuses.
+      if (operations.getOperation(row.operations.get(0)).getAttribute(ATOMIC) != null)
+        throw new FailedSanityCheckException(CHANGED);
       OperationStatus refused =
-          new OperationStatus(OperationStatusCode.SANITY_CHECK_FAILURE, "sidekey: the row changed");
+          new OperationStatus(OperationStatusCode.SANITY_CHECK_FAILURE, CHANGED);
       for (int i : row.operations) operations.setOperationStatus(i, refused);
       row.operations.clear();
     } else if (row.is(OWN_WRITE)) {

@@ -125,7 +125,7 @@ static void a_note_is_repeated_only_where_that_is_safe(void **state)
         const char *complaint;
     } cases[] = {
         {"W", "\3v", SIDEKEY_OK, SK_CONDITION_FAILED, {{THROW_FOR_ACTION, sanity, changed}}},
-        {"W", "\3v\1", SIDEKEY_OK, SK_CONDITION_FAILED, {{THROW_FOR_ACTION, sanity, changed}}},
+        {"W", "\3v\1", SIDEKEY_OK, SK_CONDITION_FAILED, {{THROW_FOR_REGION, sanity, changed}}},
         {"W", "\3v", SIDEKEY_OK, SK_MAYBE_APPLIED, {{HANG_UP}}},
         {"R", "", SIDEKEY_OK, SK_APPLIED, {{HANG_UP}, {APPLY}}},
         {"W",
@@ -143,7 +143,7 @@ static void a_note_is_repeated_only_where_that_is_safe(void **state)
          "\3v\1",
          SIDEKEY_INVALID,
          SK_NOT_APPLIED,
-         {{THROW_FOR_ACTION, "a.NoSuchColumnFamilyException",
+         {{THROW_FOR_REGION, "a.NoSuchColumnFamilyException",
            "Column family .sidekey does not exist"}},
          "sidekey upgrade"},
     };
