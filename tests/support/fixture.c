@@ -1,6 +1,7 @@
 #include "support/fixture.h"
 
 #include <ftw.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -27,8 +28,19 @@ static void name_store(fixture *f)
     }
     const char *cluster = getenv("SIDEKEY_TEST_HBASE");
     if (!cluster) fail_msg("set SIDEKEY_TEST_HBASE, or run this under: tests/cluster/cluster with");
-    snprintf(f->store, sizeof f->store, "%s?namespace=api_%08x&maintenance=client&lease_ms=200",
-             cluster, arc4random());
+    snprintf(f->store, sizeof f->store, "%s?namespace=api_%08x%s&lease_ms=200", cluster,
+             arc4random(), f->coprocessed ? "" : "&maintenance=client");
+}
+
+/* A missing jar aborts servers, so it goes into the cluster's folder, which outlives the tables. */
+static void install(fixture *f)
+{
+    char folder[PATH_MAX], to[PATH_MAX + 32];
+    const char *cluster = getenv("SIDEKEY_TEST_CLUSTER");
+    assert_true(cluster && realpath(cluster, folder));
+    snprintf(to, sizeof to, "file://%s/coprocessor", folder);
+    sidekey_install_options options = {sizeof options, getenv("SIDEKEY_TEST_JAR"), to};
+    must(f, sidekey_install(f->db, &options, &f->err));
 }
 
 static int open_store(void **state, bool on_hbase)
@@ -36,9 +48,11 @@ static int open_store(void **state, bool on_hbase)
     fixture *f = *state = calloc(1, sizeof *f);
     assert_non_null(f);
     f->on_hbase = on_hbase;
+    f->coprocessed = on_hbase && getenv("SIDEKEY_TEST_JAR");
     name_store(f);
     sidekey_options options = {.size = sizeof options, .notice = note, .context = f};
     must(f, sidekey_open(&f->db, f->store, &options, &f->err));
+    if (f->coprocessed) install(f);
     must(f, sidekey_sql_open(&f->sql, f->db, &f->err));
     return 0;
 }

@@ -1,7 +1,8 @@
 /* What the API tests share: a fresh store for each test, and SQL that must succeed or fail.
  *
  * The store is an embedded one, unless $SIDEKEY_TEST_STORE is "hbase": then it is a new namespace
- * on the cluster at $SIDEKEY_TEST_HBASE. */
+ * on the cluster at $SIDEKEY_TEST_HBASE. Its indexes are in `client` mode, unless $SIDEKEY_TEST_JAR
+ * names the coprocessor's jar, which is then installed into the folder $SIDEKEY_TEST_CLUSTER. */
 #ifndef TESTS_SUPPORT_FIXTURE_H
 #define TESTS_SUPPORT_FIXTURE_H
 
@@ -16,7 +17,7 @@
 
 typedef struct fixture {
     char store[512];
-    bool on_hbase;
+    bool on_hbase, coprocessed;
     sidekey_db *db;
     sidekey_sql *sql;
     sidekey_error err;

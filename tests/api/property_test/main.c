@@ -115,6 +115,7 @@ static void indexes_change_no_answer(void **state)
                    .db = f->db,
                    .sql = f->sql,
                    .churn = churn,
+                   .coprocessed = f->coprocessed,
                    .trace = setting("SIDEKEY_TRACE", 0),
                    .features = features};
         run_seed(&w, steps);

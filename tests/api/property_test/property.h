@@ -107,7 +107,7 @@ typedef struct world {
     sidekey_value parameters[MAX_PARAMETERS]; /* those that this step's scripts refer to */
     size_t parameter_count;
     const char *doing; /* for the report of a failure */
-    bool trace;
+    bool trace, coprocessed;
     unsigned churn;     /* the percentage of paged queries that see an index come or go */
     uint64_t *features; /* counts, across seeds */
 } world;

@@ -181,6 +181,7 @@ typedef struct batch_model {
     } changes[MAX_CHANGES];
     size_t count;
     sidekey_outcome outcome;
+    uint64_t unread; /* replacements that may go uncounted */
 } batch_model;
 
 static bool native_has(world *w, const char *where)
@@ -233,6 +234,7 @@ static void model_change(world *w, batch_model *b, sidekey_action action, const 
     } else {
         b->outcome.applied++;
         b->outcome.replaced += exists;
+        b->unread += exists && action == SIDEKEY_UPSERT && w->coprocessed;
         change(w, NATIVE, native_change(w, &b->layout, action, exists, row));
     }
 }
@@ -284,6 +286,8 @@ static void commit_batch(world *w, side on, const batch_model *b)
     sidekey_status status = sidekey_batch_commit(&outcome, batch, b->on_refusal, &err);
     sidekey_batch_close(batch);
     if (status != SIDEKEY_EXISTS) require(w, status, &err);
+    if (b->outcome.replaced - outcome.replaced <= SK_MIN(b->unread, b->outcome.replaced))
+        outcome.replaced = b->outcome.replaced;
     const char *got = show_outcome(w, &outcome), *expected = show_outcome(w, &b->outcome);
     if (strcmp(got, expected) != 0 || (status == SIDEKEY_EXISTS) != b->outcome.refused)
         report(w, "status %d and %s, not %s", (int)status, got, expected);
