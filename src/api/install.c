@@ -157,6 +157,13 @@ static sk_status list_attached(sk_attached **own, size_t *count, job *self)
     return SIDEKEY_OK;
 }
 
+/* The table may have been dropped since it was listed. */
+static sk_status attach(job *self, const char *table, const sk_attachment *attachment)
+{
+    sk_status status = self->cluster->attach(self->session, table, attachment, self->err);
+    return status == SIDEKEY_NOT_FOUND ? SIDEKEY_OK : status;
+}
+
 /* A table that lost the coprocessor missed writes, so it gets a new token, by which its indexes
  * stay outdated. */
 static sk_status plan_return(change *changes, size_t *count, job *self, const sk_table *table,
@@ -202,7 +209,7 @@ static sk_status apply(job *self, const change *next)
               next->before.token ? "switch the coprocessor of" : "put the coprocessor back on",
               next->table))
         return SIDEKEY_OK;
-    SK_TRY(self->cluster->attach(self->session, next->table, &next->after, self->err));
+    SK_TRY(attach(self, next->table, &next->after));
     if (!next->before.token)
         sk_db_notice(self->db, "%s was without the coprocessor: build its indexes again",
                      next->table);
@@ -317,7 +324,7 @@ static sk_status detach_the_rest(job *self)
     for (size_t i = 0; i < count; i++) {
         if (self->options.dry_run && is_left(self, rest[i].name)) continue;
         if (step(self, "take the coprocessor off HBase table %s", rest[i].name))
-            SK_TRY(self->cluster->attach(self->session, rest[i].name, NULL, self->err));
+            SK_TRY(attach(self, rest[i].name, NULL));
     }
     return SIDEKEY_OK;
 }
