@@ -7,6 +7,7 @@
 #   make demo-hbase       the same with fewer orders on real HBase, which it starts
 #   make test             format, lint, and every test: plain, under sanitizers, and on HBase
 #   make soak             the simulator on 10,000 seeds; choose others with SEEDS= and FIRST=
+#   make fuzz             fuzz the coprocessor's native calls for 20 minutes, or SECONDS=
 #   make model            check the write protocol with spin: some minutes, and up to 12 GB
 #   make format           reformat the code
 #   make bench            the embedded store beside SQLite; pass options as BENCH='--help'
@@ -16,6 +17,7 @@ COPROCESSOR ?= ON
 JOBS ?= $(shell nproc)
 SEEDS ?= 10000
 FIRST ?= 1
+SECONDS ?= 1200
 TOOLS := build/tools/bin
 
 # $(call cmake,FOLDER,OPTIONS,TARGET)
@@ -24,7 +26,7 @@ define cmake
 @cmake --build $1 -j $(JOBS) $(if $3,--target $3)
 endef
 
-.PHONY: all deps demo demo-hbase test soak model lint format bench bench-footprint develop sanitize clean
+.PHONY: all deps demo demo-hbase test soak fuzz model lint format bench bench-footprint develop sanitize clean
 .NOTPARALLEL:
 
 all:
@@ -46,6 +48,19 @@ test: deps all develop sanitize lint
 soak: deps
 	$(call cmake,build/develop,-DSIDEKEY_DEVELOP=ON,simulate)
 	@build/develop/tests/sim/simulate --first $(FIRST) --seeds $(SEEDS)
+
+# Clang does not define the macro by which arenas know of AddressSanitizer.
+FUZZING := -DSIDEKEY_DEVELOP=ON -DSIDEKEY_SANITIZE=ON -DCMAKE_C_COMPILER=clang \
+  -DCMAKE_C_FLAGS='-fsanitize=fuzzer-no-link -D__SANITIZE_ADDRESS__'
+
+# The corpus grows from run to run. An input that fails is saved in build/fuzz/.
+fuzz:
+	@scripts/deps clang libclang-rt-14-dev
+	$(call cmake,build/fuzz,$(FUZZING),hook_seeds hook_fuzz)
+	@mkdir -p build/fuzz/corpus
+	@build/fuzz/tests/fuzz/hook_seeds build/fuzz/corpus
+	@build/fuzz/tests/fuzz/hook_fuzz -max_total_time=$(SECONDS) -timeout=20 \
+	  -artifact_prefix=build/fuzz/ build/fuzz/corpus
 
 # One case alone: make model CASE='STEADY EXCLUSION'
 model:

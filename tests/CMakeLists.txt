@@ -34,3 +34,6 @@ test_programs(hbase sk_store)
 target_link_libraries(adopt_test PRIVATE test_support)
 
 add_subdirectory(sim)
+if(SIDEKEY_COPROCESSOR)
+  add_subdirectory(fuzz)
+endif()

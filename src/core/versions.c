@@ -295,7 +295,7 @@ sk_status sk_versions_read(sk_versions *out, sk_planner *planner, sk_slice store
     if (!parse(parsed, stored, NULL) || !parse(parsed, written, restamp))
         return sk_fail(err, SIDEKEY_CORRUPT, "the list of a row's versions is malformed");
     SK_TRY(sk_buf_check(parsed, err));
-    if (!parsed->size) return SIDEKEY_OK;
+    if (!parsed->data || !parsed->size) return SIDEKEY_OK;
 
     run all = {.count = parsed->size / sizeof(version)};
     all.at = sk_arena_alloc(&planner->kept, all.count * sizeof *all.at);
