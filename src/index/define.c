@@ -85,7 +85,11 @@ static sk_status create_index(sk_definer *self, const sk_ddl *ddl, sk_error *err
     const sk_index *existing;
     sk_status status = find_index(&existing, self, ddl->index, err);
     if (status && status != SIDEKEY_NOT_FOUND) return status;
-    /* An index that does not answer is one that the statement may finish or replace. */
+    /* An index that does not answer is one that the statement may finish or replace. But what an
+     * application runs at each start must not undo an operator's DISABLE. */
+    if (!status && ddl->conditional && existing->state == SK_INDEX_IDLE &&
+        !existing->basis[SK_BASIS_TABLE])
+        return SIDEKEY_OK;
     if (!status &&
         (existing->state == SK_INDEX_READY || !sk_same_name(self->view.table->name, ddl->table)))
         return ddl->conditional

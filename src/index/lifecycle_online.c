@@ -295,8 +295,7 @@ static sk_status create_tables(sk_index *index, sk_definer *self, const sk_bluep
     SK_TRY(cluster_of(self)->create(session, blueprint, err));
     SK_TRY(sk_basis_take(index, SK_BASIS_INDEX_TABLE, session, self->view.table, err));
     if (!index->journals) return SIDEKEY_OK;
-    SK_TRY(cluster_of(self)->create(session,
-                                    &(sk_blueprint){.table = &index->journal, .index = true}, err));
+    SK_TRY(cluster_of(self)->create(session, &(sk_blueprint){.table = &index->journal}, err));
     return sk_basis_take(index, SK_BASIS_JOURNAL, session, self->view.table, err);
 }
 

@@ -25,6 +25,7 @@ static void a_disabled_index_is_passed_by_until_it_is_rebuilt(void **state)
     fixture *f = *state;
     const char *query = "SELECT k, w FROM t WHERE v = 'a' ORDER BY k";
     run_sql(f, "CREATE INDEX i ON t (v) INCLUDE (w); ALTER INDEX i DISABLE; alter index I disable");
+    run_sql(f, "CREATE INDEX IF NOT EXISTS i ON t (v) INCLUDE (w)");
     assert_state(f, "offline");
     run_sql(f, "UPDATE t SET w = 'new' WHERE k = '1'; DELETE FROM t WHERE k = '2';"
                "INSERT INTO t VALUES ('4', 'a', 'late')");
