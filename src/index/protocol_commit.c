@@ -73,7 +73,7 @@ static void add_change(sk_buf *out, int64_t *times, sk_row_state before, const s
             sk_cells_add(out, new);
         else
             sk_cells_add_empty(out, had && !has ? SK_CELL_ERASED : SK_CELL_UNSET);
-        times[i] = has && stays ? before.times[i] : version;
+        times[i] = has && stays && before.times ? before.times[i] : version;
     }
 }
 
