@@ -189,7 +189,7 @@ static inline bool take_plain_string(sk_slice *body, sk_slice *in)
 bool sk_keycode_take(sk_value *value, sk_slice *in, sk_type type, bool descending, sk_arena *arena)
 {
     uint8_t flip = descending ? 0xff : 0;
-    sk_slice bytes;
+    sk_slice bytes = {0};
     value->kind = SIDEKEY_NULL;
     if (take_null(in, flip)) return true;
     value->kind = type.id == SK_TEXT ? SIDEKEY_TEXT : sk_type_kind(type);
