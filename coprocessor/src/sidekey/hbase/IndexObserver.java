@@ -16,6 +16,7 @@ import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.CoprocessorEnvironment;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
+import org.apache.hadoop.hbase.KeyValueUtil;
 import org.apache.hadoop.hbase.client.Append;
 import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Durability;
@@ -185,7 +186,10 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
     return pairs;
   }
 
-  /** An Increment or an Append itself holds only the differences. */
+  /**
+   * An Increment or an Append itself holds only the differences. The results are copied, since HBase
+   * goes on to wrap a cell that has a TTL, which strips the tags from the one inside.
+   */
   private void noteResults(Mutation mutation, List<Pair<Cell, Cell>> pairs) {
     if (results.get() == null) results.set(new IdentityHashMap<>());
     Map<byte[], List<Cell>> cells =
@@ -193,7 +197,7 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
     for (Pair<Cell, Cell> pair : pairs)
       cells
           .computeIfAbsent(CellUtil.cloneFamily(pair.getSecond()), f -> new ArrayList<>())
-          .add(pair.getSecond());
+          .add(KeyValueUtil.copyToNewKeyValue(pair.getSecond()));
   }
 
   @Override
