@@ -6,6 +6,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
+import org.apache.hadoop.hbase.HConstants;
 
 /**
  * One pass of some rows through the write protocol: it owns their locks, and turns C's plan into
@@ -76,6 +78,9 @@ final class Round {
       byte[] key = Packer.takeSized(plan), announced = Packer.takeSized(plan);
       byte settling = plan.get();
       byte[] settled = Packer.takeSized(plan);
+      if (key.length > HConstants.MAX_ROW_LENGTH)
+        throw new DoNotRetryIOException(
+            "sidekey: a row key of " + row.length + " bytes is too long for index " + index.name);
       if (!maySettle) settling = LEAVE;
       if (announcing || settling == LEAVE) announces.put(index, key, version, announced);
       if (settling == PUT) settles.put(index, key, version, settled);
