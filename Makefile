@@ -11,6 +11,7 @@
 #   make model            check the write protocol with spin: some minutes, and up to 12 GB
 #   make format           reformat the code
 #   make bench            the embedded store beside SQLite; pass options as BENCH='--help'
+#   make bench-hbase      Sidekey beside Apache Phoenix on HBase: hours, unless BENCH= selects less
 #   make bench-footprint  the time of a one-shot query on HBase, and the memory of a long scan
 
 COPROCESSOR ?= ON
@@ -26,7 +27,7 @@ define cmake
 @cmake --build $1 -j $(JOBS) $(if $3,--target $3)
 endef
 
-.PHONY: all deps demo demo-hbase test soak fuzz model lint format bench bench-footprint develop sanitize clean
+.PHONY: all deps demo demo-hbase test soak fuzz model lint format bench bench-hbase bench-footprint develop sanitize clean
 .NOTPARALLEL:
 
 all:
@@ -76,6 +77,10 @@ format: $(TOOLS)/ruff
 bench-footprint: deps all
 	@command -v hyperfine >/dev/null && test -x /usr/bin/time || scripts/deps hyperfine time
 	@tests/cluster/cluster with bench/footprint build/sidekey $(ROWS)
+
+bench-hbase: deps
+	$(call cmake,build/develop,-DSIDEKEY_DEVELOP=ON,bench_hbase sidekey_cli coprocessor)
+	@python3 bench/hbase/driver $(BENCH)
 
 bench: deps
 	$(call cmake,build/develop,-DSIDEKEY_DEVELOP=ON,bench_embedded)
