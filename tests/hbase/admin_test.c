@@ -379,6 +379,28 @@ static void counts_servers(void **state)
     assert_int_equal(count, lines);
 }
 
+static void moves_a_region_to_each_server(void **state)
+{
+    (void)state;
+    const char *const *servers;
+    const sk_slice key = BYTES("k");
+    size_t count;
+    must(create_tuned("rover", (sk_tuning){0}));
+    must(t.ops->servers(&servers, &count, &t.arena, t.session, t.err));
+    assert_true(count > 1);
+    for (size_t i = 0; i < count; i++) {
+        must(t.ops->move(t.session, "rover", key, servers[i], t.err));
+        const char *port = strchr(servers[i], ',') + 1;
+        assert_has(java(&t.java, "regions %s:rover", t.space),
+                   sk_arena_printf(&t.arena, " %.*s\n", (int)strcspn(port, ","), port));
+        for (size_t j = 0; j < count; j++) {
+            bool there;
+            must(t.ops->is_on(&there, t.session, "rover", key, servers[j], t.err));
+            assert_int_equal(there, i == j);
+        }
+    }
+}
+
 static sk_size size_from(const char *name, int64_t least)
 {
     sk_stored_table table = plain(name);
@@ -454,6 +476,7 @@ int main(void)
         cmocka_unit_test(alters_nothing_but_what_is_asked),
         cmocka_unit_test(drops_a_table_in_any_state),
         cmocka_unit_test(counts_servers),
+        cmocka_unit_test(moves_a_region_to_each_server),
         cmocka_unit_test(measures_one_table_alone),
         cmocka_unit_test(a_silent_master_is_not_awaited_in_passing),
         cmocka_unit_test(a_change_waits_for_the_next_master),

@@ -75,7 +75,7 @@ static bool is_spec(const Skpb__Setting *item)
     size_t size = strlen(SPEC_KEY);
     if (item->key.len <= size) return false;
     for (size_t i = 0; i < size; i++)
-        if (sk_ascii_lower(item->key.data[i]) != SPEC_KEY[i]) return false;
+        if (sk_ascii_lower(item->key.data[i]) != (uint8_t)SPEC_KEY[i]) return false;
     return true;
 }
 
