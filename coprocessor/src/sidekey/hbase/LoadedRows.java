@@ -17,6 +17,7 @@ import org.apache.hadoop.hbase.KeyValue;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.regionserver.HStore;
 import org.apache.hadoop.hbase.regionserver.HStoreFile;
+import org.apache.hadoop.hbase.regionserver.Region;
 import org.apache.hadoop.hbase.regionserver.RegionScanner;
 import org.apache.hadoop.hbase.regionserver.Shipper;
 import org.apache.hadoop.hbase.regionserver.StoreFileScanner;
@@ -51,7 +52,8 @@ final class LoadedRows implements Closeable {
     this.families = families;
     for (HStoreFile file : storeFiles()) known.add(file.getPath().getName());
     Scan scan = new Scan().setReadType(Scan.ReadType.PREAD).setCacheBlocks(false);
-    past = region.region.getScanner(Versions.raw(scan, new VersionFilter(Columns.ALL, false)));
+    Region stable = region.region; // HRegion's own getScanner has another signature in each release
+    past = stable.getScanner(Versions.raw(scan, new VersionFilter(Columns.ALL, false)));
   }
 
   /** A file that a compaction replaces meanwhile is listed twice rather than never. */
