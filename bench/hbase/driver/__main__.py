@@ -28,9 +28,7 @@ def some_of(names: Iterable[str]) -> Callable[[str], list[str]]:
     def parse(text: str) -> list[str]:
         for name in text.split(","):
             if name not in names:
-                raise argparse.ArgumentTypeError(
-                    f"{name!r} is none of {', '.join(names)}"
-                )
+                raise argparse.ArgumentTypeError(f"{name!r} is none of {', '.join(names)}")
         return text.split(",")
 
     return parse
@@ -39,9 +37,7 @@ def some_of(names: Iterable[str]) -> Callable[[str], list[str]]:
 def sizes(text: str) -> list[int]:
     counts = [int(word) for word in text.split(",")]
     if not all(map(Dataset.allows, counts)):
-        raise argparse.ArgumentTypeError(
-            "use multiples of 5000, and from 200000 on of 20000"
-        )
+        raise argparse.ArgumentTypeError("use multiples of 5000, and from 200000 on of 20000")
     return counts
 
 
@@ -66,47 +62,17 @@ def parse_options() -> argparse.Namespace:
         ("--workloads", [w.name for w in WORKLOADS]),
         ("--contestants", [c.name for c in CONTESTANTS]),
     ):
-        add(
-            option,
-            type=some_of(names),
-            default=names,
-            metavar="A,B",
-            help="default: all",
-        )
-    add(
-        "--shapes",
-        type=some_of(SHAPES),
-        default=list(SHAPES),
-        help=f"of {','.join(SHAPES)}: all",
-    )
+        add(option, type=some_of(names), default=names, metavar="A,B", help="default: all")
+    add("--shapes", type=some_of(SHAPES), default=list(SHAPES), help=f"of {','.join(SHAPES)}: all")
     add("--sizes", type=sizes, default="300000,5000000", help="in rows: %(default)s")
     add("--rounds", type=count, default=5, help="per contestant: %(default)s")
-    add(
-        "--job-rounds",
-        type=count,
-        default=3,
-        help="likewise, of build and verify: %(default)s",
-    )
+    add("--job-rounds", type=count, default=3, help="likewise, of build and verify: %(default)s")
     add("--milliseconds", type=count, default=2000, help="of a round: %(default)s")
     cap = "the most seconds of warm-up per workload, for %s: no cap"
-    add(
-        "--phoenix-warm-cap",
-        type=float,
-        default=math.inf,
-        help=cap % "all kinds of Phoenix",
-    )
+    add("--phoenix-warm-cap", type=float, default=math.inf, help=cap % "all kinds of Phoenix")
     add("--warm-cap", type=float, default=math.inf, help=cap % "each other contestant")
-    add(
-        "--cluster",
-        type=Path,
-        metavar="DIR",
-        help="keep the cluster and its data here, running",
-    )
-    add(
-        "--reload",
-        action="store_true",
-        help="load the tables again, undoing earlier writes",
-    )
+    add("--cluster", type=Path, metavar="DIR", help="keep the cluster and its data here, running")
+    add("--reload", action="store_true", help="load the tables again, undoing earlier writes")
     add("--build", type=Path, default=ROOT / "build" / "develop", help="CMake's folder")
     add("--json", type=Path, default=JAVA / "results.json", help="default: %(default)s")
     return parser.parse_args()
@@ -122,29 +88,17 @@ def prepare(tables: Iterable[Table], reload: bool) -> None:
             start = time.monotonic()
             with table.changing():
                 table.create()
-            print(
-                f"Loaded {table.name} in {time.monotonic() - start:.0f} s",
-                file=sys.stderr,
-            )
+            print(f"Loaded {table.name} in {time.monotonic() - start:.0f} s", file=sys.stderr)
     tidy(distinct)
 
 
 def compete(
-    cluster: Cluster,
-    data: Dataset,
-    field: dict[Workload, list[Contestant]],
-    o: argparse.Namespace,
+    cluster: Cluster, data: Dataset, field: dict[Workload, list[Contestant]], o: argparse.Namespace
 ) -> Iterator[list[Figure]]:
-    timing = Timing(
-        o.rounds, o.job_rounds, o.milliseconds / 1000, o.warm_cap, o.phoenix_warm_cap
-    )
-    tables = {
-        c: c.system(cluster, data, c.variant) for each in field.values() for c in each
-    }
+    timing = Timing(o.rounds, o.job_rounds, o.milliseconds / 1000, o.warm_cap, o.phoenix_warm_cap)
+    tables = {c: c.system(cluster, data, c.variant) for each in field.values() for c in each}
     prepare(tables.values(), o.reload)
-    print(
-        f"\n{data.shape.name}: {data.rows:,} rows, {data.range_rows:,} in a range\n\n{HEADER}"
-    )
+    print(f"\n{data.shape.name}: {data.rows:,} rows, {data.range_rows:,} in a range\n\n{HEADER}")
     for workload, contestants in field.items():
         entrants = [Entrant(c, tables[c], workload) for c in contestants]
         measure(workload, entrants, timing)
@@ -171,29 +125,18 @@ def main() -> int:
     with open_cluster(options.cluster, options.build) as cluster:
         if any(c.variant == "coprocessor" for c in chosen):
             cluster.install()
-        for data in (
-            Dataset(SHAPES[s], rows) for rows in options.sizes for s in options.shapes
-        ):
+        for data in (Dataset(SHAPES[s], rows) for rows in options.sizes for s in options.shapes):
             for figures in compete(cluster, data, field, options):
                 results += figures
-                options.json.write_text(
-                    json.dumps(list(map(asdict, results)), indent=1) + "\n"
-                )
+                options.json.write_text(json.dumps(list(map(asdict, results)), indent=1) + "\n")
     ours = {c.name for c in chosen if c.system is SidekeyTable}
-    return int(
-        any(not figure.correct and figure.contestant in ours for figure in results)
-    )
+    return int(any(not figure.correct and figure.contestant in ours for figure in results))
 
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         sys.exit(main())
-    except (
-        Failure,
-        OSError,
-        subprocess.CalledProcessError,
-        KeyboardInterrupt,
-    ) as failure:
+    except (Failure, OSError, subprocess.CalledProcessError, KeyboardInterrupt) as failure:
         print(f"bench-hbase: {str(failure) or 'interrupted'}", file=sys.stderr)
         sys.exit(2)

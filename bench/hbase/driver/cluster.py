@@ -39,20 +39,11 @@ class Cluster:
         port = (folder / "shape").read_text().split()[0]
         self.address = f"hbase+zk://127.0.0.1:{port}/hbase?namespace={NAMESPACE}"
         env = {**os.environ, "CLASSPATH": f"{JAVA}/classes:{JAVA}/jars/*"}
-        java: list[str | Path] = [
-            SCRIPT,
-            "java",
-            folder,
-            "-Xms1g",
-            "-Xmx2g",
-            "-Duser.timezone=UTC",
-        ]
+        java: list[str | Path] = [SCRIPT, "java", folder, "-Xms1g", "-Xmx2g", "-Duser.timezone=UTC"]
         java += [f"-Djava.io.tmpdir={folder}/tmp", "Worker"]
         self.java = Worker("Java", java, env)
         self.phoenix = Worker("Phoenix", java, env)
-        self.sidekey = Worker(
-            "Sidekey", [build / "bench" / "bench_hbase", self.address]
-        )
+        self.sidekey = Worker("Sidekey", [build / "bench" / "bench_hbase", self.address])
         # For each table that is loaded and whole, the next serial number of each kind of write.
         self.ledger_file = folder / "bench.json"
         self.ledger: dict[str, dict[str, int]] = {}
@@ -89,16 +80,12 @@ def is_running(folder: Path) -> bool:
 def open_cluster(kept: Path | None, build: Path) -> Iterator[Cluster]:
     """A cluster in the folder `kept` is started if need be, and left running."""
     with ExitStack() as stack:
-        folder = Path(
-            kept or stack.enter_context(tempfile.TemporaryDirectory())
-        ).resolve()
+        folder = Path(kept or stack.enter_context(tempfile.TemporaryDirectory())).resolve()
         if not is_running(folder):
             env = {"PORT": "0", "HEAP": "6g", **os.environ, "PHOENIX": "1"}
             pairs = [f"{key}={value}" for key, value in SETTINGS.items()]
             start: list[str | Path] = [SCRIPT, "start", folder, *pairs]
-            subprocess.run(
-                start, check=True, env=env, stdout=2, start_new_session=bool(kept)
-            )
+            subprocess.run(start, check=True, env=env, stdout=2, start_new_session=bool(kept))
         if not kept:
             stack.callback(lambda: subprocess.run([SCRIPT, "stop", folder], check=True))
         cluster = Cluster(folder, build.resolve())

@@ -37,9 +37,7 @@ WORKLOADS = (
     Workload("insert", "Single-row insert", "INSERT", 16),
     Workload("insert-1", "Single-row insert", "INSERT"),
     Workload("update", "Update of an indexed column", "UPDATE", 16),
-    Workload(
-        "update-hot", "Update of an indexed column, on two rows", "UPDATE_HOT", 16
-    ),
+    Workload("update-hot", "Update of an indexed column, on two rows", "UPDATE_HOT", 16),
     Workload("update-unindexed", "Update of an unindexed column", "UPDATE_NOTE", 16),
     Workload("batch", "Insert in batches of 500", "BATCH", 4),
 )
@@ -59,44 +57,16 @@ class Contestant:
         return self.system is PhoenixTable
 
 
+ALL = READS | WRITES | JOBS
 CONTESTANTS = (
-    Contestant(
-        "sidekey", "the C API", SidekeyTable, "coprocessor", READS | WRITES | JOBS
-    ),
-    Contestant(
-        "sidekey-sql", "Sidekey's SQL", SidekeyTable, "coprocessor", READS, "sql"
-    ),
-    Contestant(
-        "sidekey-java",
-        "HBase's Java client",
-        SidekeyTable,
-        "coprocessor",
-        WRITES,
-        "stock",
-    ),
-    Contestant(
-        "sidekey-client", "the C API in client mode", SidekeyTable, "client", WRITES
-    ),
-    Contestant(
-        "phoenix", "global indexes", PhoenixTable, "global", READS | WRITES | JOBS
-    ),
-    Contestant(
-        "phoenix-in",
-        "keys, then IN (...)",
-        PhoenixTable,
-        "global",
-        LOOKUPS,
-        "phoenix-in",
-    ),
+    Contestant("sidekey", "the C API", SidekeyTable, "coprocessor", ALL),
+    Contestant("sidekey-sql", "Sidekey's SQL", SidekeyTable, "coprocessor", READS, "sql"),
+    Contestant("sidekey-java", "HBase's Java client", SidekeyTable, "coprocessor", WRITES, "stock"),
+    Contestant("sidekey-client", "the C API in client mode", SidekeyTable, "client", WRITES),
+    Contestant("phoenix", "global indexes, one UNCOVERED", PhoenixTable, "uncovered", ALL),
+    Contestant("phoenix-hint", "a global index, by a hint", PhoenixTable, "global", LOOKUPS),
+    Contestant("phoenix-in", "its keys, then IN", PhoenixTable, "global", LOOKUPS, "phoenix-in"),
     # IndexTool does not verify local indexes.
-    Contestant(
-        "phoenix-local",
-        "local indexes",
-        PhoenixTable,
-        "local",
-        READS | WRITES | {"BUILD"},
-    ),
-    Contestant(
-        "recipe", "index tables kept by hand", RecipeTable, "recipe", READS | WRITES
-    ),
+    Contestant("phoenix-local", "local indexes", PhoenixTable, "local", ALL - {"VERIFY"}),
+    Contestant("recipe", "index tables kept by hand", RecipeTable, "recipe", READS | WRITES),
 )

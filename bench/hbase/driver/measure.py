@@ -52,19 +52,13 @@ class Entrant:
     @property
     def counter(self) -> str:
         """Which of the table's serial numbers its writes use up."""
-        return (
-            "INSERT" if self.workload.operation in INSERTS else self.workload.operation
-        )
+        return "INSERT" if self.workload.operation in INSERTS else self.workload.operation
 
     def write(self, count: int, threads: int, seconds: float) -> Sample:
         first = self.table.serials.get(self.counter, 0)
         with self.table.changing():
             sample = self.engine.run(
-                self.workload.operation,
-                first,
-                first + count,
-                threads=threads,
-                seconds=seconds,
+                self.workload.operation, first, first + count, threads=threads, seconds=seconds
             )
         self.table.serials[self.counter] = first + sample.rows
         self.table.cluster.save()
@@ -92,13 +86,9 @@ class Entrant:
         elapsed = time.monotonic_ns() - start
         return Sample(1, table.rows, 0, elapsed, elapsed, elapsed)
 
-    def agrees(
-        self, reader: Engine, operation: str, first: int, end: int, purpose: str
-    ) -> bool:
+    def agrees(self, reader: Engine, operation: str, first: int, end: int, purpose: str) -> bool:
         model = Engine(self.table.cluster.java, "model", "none", self.table.data)
-        got, right = (
-            each.run(operation, first, end, purpose=purpose) for each in (reader, model)
-        )
+        got, right = (each.run(operation, first, end, purpose=purpose) for each in (reader, model))
         return (got.rows, got.hash) == (right.rows, right.hash)
 
     def check(self) -> None:
@@ -109,9 +99,7 @@ class Entrant:
             self.write(count, 1, 600)  # on one thread, so that their order is known
             end = self.table.serials[self.counter]
             reader = self.table.engine()
-            self.correct &= self.agrees(
-                reader, self.counter, end - count, end, "PROBING"
-            )
+            self.correct &= self.agrees(reader, self.counter, end - count, end, "PROBING")
         elif operation != "VERIFY":
             read = operation if operation in READS else "RANGE"
             self.correct &= self.agrees(
@@ -122,9 +110,7 @@ class Entrant:
 def warm(entrants: list[Entrant], cap: float) -> None:
     """Shares `cap` seconds among them. After a trial of each, the fastest is served first."""
     deadline = time.monotonic() + cap
-    while time.monotonic() < deadline and (
-        cold := [e for e in entrants if not e.is_warm]
-    ):
+    while time.monotonic() < deadline and (cold := [e for e in entrants if not e.is_warm]):
         untried = [e for e in cold if len(e.warm_rates) < TRIAL_SLICES]
         if untried:
             entrant = min(untried, key=lambda e: len(e.warm_rates))
@@ -136,7 +122,11 @@ def warm(entrants: list[Entrant], cap: float) -> None:
 
 def measure(workload: Workload, entrants: list[Entrant], timing: Timing) -> None:
     is_job = workload.operation in JOBS
-    if not is_job:
+    if workload.operation == "VERIFY":
+        # IndexTool's first run loads Hadoop and creates its own tables.
+        for entrant in entrants:
+            entrant.run_job()
+    elif not is_job:
         warm([e for e in entrants if e.contestant.is_phoenix], timing.phoenix_warm_cap)
         for entrant in entrants:
             if not entrant.contestant.is_phoenix:

@@ -26,9 +26,7 @@ class Figure:
     spread: float  # the range of the rounds' rates, over their median
     rates: list[float]
     warm_rates: list[float]
-    warm: (
-        bool | None
-    )  # whether the rate had stopped rising; builds and verifies have no warm-up
+    warm: bool | None  # whether the rate had stopped rising; None for build and verify
     ratio: float | None = None  # to the fastest Phoenix that is correct
 
 
@@ -54,11 +52,7 @@ def figure_of(entrant: Entrant) -> Figure:
 
 def figures_of(entrants: list[Entrant]) -> list[Figure]:
     figures = [figure_of(entrant) for entrant in entrants]
-    rivals = [
-        f.rate
-        for f, e in zip(figures, entrants)
-        if e.contestant.is_phoenix and e.correct
-    ]
+    rivals = [f.rate for f, e in zip(figures, entrants) if e.contestant.is_phoenix and e.correct]
     for figure in figures:
         if rivals and figure.correct:
             figure.ratio = figure.rate / max(rivals)

@@ -68,8 +68,7 @@ class SqlTable(Table):
 
     def column_list(self) -> str:
         key, *others = (
-            f"{c.name} {self.types.get(c.type, c.type)}"
-            for c in self.data.shape.columns
+            f"{c.name} {self.types.get(c.type, c.type)}" for c in self.data.shape.columns
         )
         return ", ".join([f"{key} PRIMARY KEY", *others])
 
@@ -78,9 +77,7 @@ class SqlTable(Table):
 
     def index_definition(self, column: int) -> str:
         names = [c.name for c in self.data.shape.columns]
-        include = (
-            f" INCLUDE ({names[STATE]}, {names[AMOUNT]})" if column == OWNER else ""
-        )
+        include = f" INCLUDE ({names[STATE]}, {names[AMOUNT]})" if column == OWNER else ""
         key = f"({names[column]}, {names[TIME]} DESC)"
         return f"INDEX {self.index_name(column)} ON {self.name} {key}{include}"
 
@@ -119,14 +116,11 @@ class SidekeyTable(SqlTable):
 
 
 class PhoenixTable(SqlTable):
-    """The variant is the kind of its indexes: global or local."""
+    """The variant is the kind of its indexes: global, local, or global with an UNCOVERED one by
+    state. That kind is cheaper to write, but reads the row even if only its key is asked for."""
 
     # Phoenix's DATE holds milliseconds in 8 bytes, where its TIMESTAMP takes 12.
-    types: ClassVar = {
-        "TEXT": "VARCHAR",
-        "DECIMAL": "DECIMAL(12,2)",
-        "TIMESTAMP": "DATE",
-    }
+    types: ClassVar = {"TEXT": "VARCHAR", "DECIMAL": "DECIMAL(12,2)", "TIMESTAMP": "DATE"}
     BLOCKS = "DATA_BLOCK_ENCODING='ROW_INDEX_V1', BLOOMFILTER='ROW'"
 
     def __init__(self, cluster: Cluster, data: Dataset, variant: str) -> None:
@@ -138,31 +132,23 @@ class PhoenixTable(SqlTable):
 
     def create(self) -> None:
         self.sql(f"DROP TABLE IF EXISTS {self.name}")
-        options = (
-            f"UPDATE_CACHE_FREQUENCY='NEVER', COLUMN_ENCODED_BYTES=1, {self.BLOCKS}"
-        )
+        options = f"UPDATE_CACHE_FREQUENCY='NEVER', COLUMN_ENCODED_BYTES=1, {self.BLOCKS}"
         splits = ", ".join(f"'{split}'" for split in KEY_SPLITS)
-        self.sql(
-            f"CREATE TABLE {self.name} ({self.column_list()}) {options} SPLIT ON ({splits})"
-        )
+        self.sql(f"CREATE TABLE {self.name} ({self.column_list()}) {options} SPLIT ON ({splits})")
         self.load(self.engine())
         for column in SUFFIXES:
             self.create_index(column)
 
     def create_index(self, column: int) -> None:
+        definition = f"{self.index_definition(column)} {self.BLOCKS}"  # they are not inherited
         if self.variant == "local":
-            self.sql(f"CREATE LOCAL {self.index_definition(column)}")
+            self.sql(f"CREATE LOCAL {definition}")
             return
         # An index holds a number that may be NULL as a DECIMAL.
         width = self.data.shape.columns[column].width
-        splits = [
-            f"'{n:0{width}x}'" if width else f"{n}.0"
-            for n in self.data.index_splits(column)
-        ]
-        kind = "UNCOVERED " if column == STATE else ""
-        self.sql(
-            f"CREATE {kind}{self.index_definition(column)} SPLIT ON ({', '.join(splits)})"
-        )
+        splits = [f"'{n:0{width}x}'" if width else f"{n}.0" for n in self.data.index_splits(column)]
+        kind = "UNCOVERED " if (self.variant, column) == ("uncovered", STATE) else ""
+        self.sql(f"CREATE {kind}{definition} SPLIT ON ({', '.join(splits)})")
 
     def drop_index(self, column: int) -> None:
         self.sql(f"DROP INDEX {self.index_name(column)} ON {self.name}")
@@ -179,9 +165,7 @@ class RecipeTable(Table):
         for column, suffix in SUFFIXES.items():
             width = self.data.shape.columns[column].width
             splits = [
-                f"{n:0{width}x}"
-                if width
-                else "".join(f"\\x{byte:02X}" for byte in n.to_bytes(8))
+                f"{n:0{width}x}" if width else "".join(f"\\x{byte:02X}" for byte in n.to_bytes(8))
                 for n in self.data.index_splits(column)
             ]
             self.cluster.java.ask("create", f"{self.stored_name}_{suffix}", *splits)
@@ -191,6 +175,4 @@ class RecipeTable(Table):
 def tidy(tables: list[Table]) -> None:
     """Flushes, compacts and caches them and their indexes, whose names hold theirs."""
     if tables:
-        tables[0].cluster.java.ask(
-            "tidy", f".*({'|'.join(table.name for table in tables)}).*"
-        )
+        tables[0].cluster.java.ask("tidy", f".*({'|'.join(table.name for table in tables)}).*")

@@ -43,10 +43,7 @@ class Worker:
     """Starts when it is first asked."""
 
     def __init__(
-        self,
-        name: str,
-        command: Sequence[str | Path],
-        env: Mapping[str, str] | None = None,
+        self, name: str, command: Sequence[str | Path], env: Mapping[str, str] | None = None
     ) -> None:
         self.name, self.command, self.env = name, command, env
         self.process: subprocess.Popen[str] | None = None
@@ -61,9 +58,7 @@ class Worker:
         print(*fields, sep="\t", file=self.process.stdin, flush=True)
         answer: str = self.process.stdout.readline()
         if not answer:
-            raise Failure(
-                f"the {self.name} worker ended at: {' '.join(map(str, fields[:5]))}"
-            )
+            raise Failure(f"the {self.name} worker ended at: {' '.join(map(str, fields[:5]))}")
         return answer.strip()
 
     def close(self) -> None:
@@ -92,7 +87,5 @@ class Engine:
         seconds: float = NO_DEADLINE,
     ) -> Sample:
         plan = (operation, purpose, threads, round(seconds * 1000), first, end)
-        answer = self.worker.ask(
-            "run", self.name, self.table, *plan, *self.data.fields()
-        )
+        answer = self.worker.ask("run", self.name, self.table, *plan, *self.data.fields())
         return Sample(*map(int, answer.split()))
