@@ -92,6 +92,7 @@ static sk_status guess(sk_intent *intent, void *context, size_t job, sk_error *e
     SK_TRY(fold_row(intent, self, changes, (sk_row_state){0}, &refusal, err));
     if (refusal.found != self->refusal.found || refusal.tag != self->refusal.tag)
         intent->writes = false;
+    intent->writes &= intent->after.exists; /* or nothing would be sent to test the guess */
     return SIDEKEY_OK;
 }
 

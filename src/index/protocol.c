@@ -17,13 +17,19 @@ typedef struct attempt {
     size_t step_count;
 } attempt;
 
+/* What each round leaves to the next. */
+typedef struct progress {
+    unsigned tries;
+    sk_error setback; /* the last failure to commit */
+    bool detached;    /* as in sk_drafter */
+} progress;
+
 typedef struct write_round {
     const sk_protocol *protocol;
     sk_view *view;
     const sk_cluster_ops *cluster;
     sk_planner planner;
-    bool first;
-    sk_error *setback; /* the last failure to commit, in any round */
+    progress *so_far;
     sk_drafter drafter;
     sk_arena arena; /* for one round */
     attempt *attempts;
@@ -97,7 +103,8 @@ static sk_status guess_rows(write_round *self, sk_error *err)
 {
     static const sk_row_history no_history;
     const sk_protocol *protocol = self->protocol;
-    if (!protocol->guess || !self->first || sk_writes_stamps(self->view->table)) return SIDEKEY_OK;
+    if (!protocol->guess || self->so_far->tries > 1 || sk_writes_stamps(self->view->table))
+        return SIDEKEY_OK;
     for (size_t i = 0; i < protocol->count; i++) {
         sk_job *job = &protocol->jobs[i];
         sk_intent intent = {0};
@@ -163,7 +170,7 @@ static sk_status commit(write_round *self, sk_error *err)
                       .mutations = self->commits,
                       .count = self->count,
                       .send_by = view->read_at + view->table->lease_ms / 2,
-                      .setback = self->setback};
+                      .setback = &self->so_far->setback};
     sk_status status = SIDEKEY_OK;
     if (!self->protocol->repairs || sk_keeps_rule(SK_RULE_REPAIR_COMMITS))
         status = sk_mutate(view->session, &write, 1, err);
@@ -175,7 +182,10 @@ static sk_status commit(write_round *self, sk_error *err)
         if (sent->outcome == SK_APPLIED) self->attempts[i].job->state = SK_JOB_DONE;
         if (sent->outcome == SK_MAYBE_APPLIED) self->attempts[i].job->state = SK_JOB_IN_DOUBT;
     }
-    return status;
+    if (status != SIDEKEY_INVALID || self->so_far->detached || !sk_may_be_detached(view->table))
+        return status;
+    self->so_far->detached = true;
+    return SIDEKEY_OK;
 }
 
 static sk_status settle(write_round *self, sk_error *err)
@@ -234,8 +244,7 @@ static sk_status play(write_round *self, sk_error *err)
     return settle(self, err);
 }
 
-static sk_status play_round(const sk_protocol *protocol, bool first, sk_error *setback,
-                            sk_error *err)
+static sk_status play_round(const sk_protocol *protocol, progress *so_far, sk_error *err)
 {
     sk_view *view = protocol->view;
     SK_TRY(sk_view_renew(view, SK_CACHED, err));
@@ -243,9 +252,8 @@ static sk_status play_round(const sk_protocol *protocol, bool first, sk_error *s
     write_round self = {.protocol = protocol,
                         .view = view,
                         .cluster = view->session->ops->cluster,
-                        .first = first,
-                        .setback = setback};
-    self.drafter = (sk_drafter){protocol, &self.arena};
+                        .so_far = so_far};
+    self.drafter = (sk_drafter){protocol, &self.arena, so_far->detached};
     sk_status status = sk_planner_init(&self.planner, table, NULL, false, err);
     self.planner.mode = SK_MAINTENANCE_CLIENT;
     if (!status) status = play(&self, err);
@@ -285,15 +293,14 @@ static sk_status play_rounds(const sk_protocol *protocol, sk_error *err)
 {
     const sidekey_db *db = protocol->view->db;
     uint64_t started = db->store->ops->cluster->steady_ms(db->store);
-    sk_error setback = {0};
-    for (unsigned tries = 1;; tries++) {
-        SK_TRY(play_round(protocol, tries == 1, &setback, err));
+    for (progress so_far = {.tries = 1};; so_far.tries++) {
+        SK_TRY(play_round(protocol, &so_far, err));
         if (!count_jobs(protocol, SK_JOB_OPEN) && !count_jobs(protocol, SK_JOB_IN_DOUBT))
             return SIDEKEY_OK;
-        if (!sk_back_off(db, tries, started, err)) continue;
-        if (!setback.status) return err->status;
+        if (!sk_back_off(db, so_far.tries, started, err)) continue;
+        if (!so_far.setback.status) return err->status;
         return sk_fail(err, SIDEKEY_UNAVAILABLE, "a row could not be written in %u tries: %s",
-                       tries, setback.message);
+                       so_far.tries, so_far.setback.message);
     }
 }
 

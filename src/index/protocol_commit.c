@@ -6,12 +6,23 @@
 #include "store/cluster.h"
 #include "store/state.h"
 
-bool sk_has_client_index(const sk_table *table)
+static bool maintains(const sk_table *table, bool coprocessed)
 {
     for (const sk_index *index = table->indexes; index < table->indexes + table->index_count;
          index++)
-        if (index->state != SK_INDEX_IDLE && !sk_index_is_coprocessed(index)) return true;
+        if (index->state != SK_INDEX_IDLE && sk_index_is_coprocessed(index) == coprocessed)
+            return true;
     return false;
+}
+
+bool sk_has_client_index(const sk_table *table)
+{
+    return maintains(table, false);
+}
+
+bool sk_may_be_detached(const sk_table *table)
+{
+    return table->attachment && !table->stampless && !maintains(table, true);
 }
 
 bool sk_writes_stamps(const sk_table *table)
@@ -105,7 +116,7 @@ static void finish_stamped(sk_mutation *commit, sk_drafter *self, const sk_job *
     /* The coprocessor gives all of a guarded write one timestamp, so erasing the whole row would
      * hide the new stamp. Erasing cell by cell does not, but reaches only those that have a name.
      */
-    if (protocol->view->table->attachment && !protocol->repairs &&
+    if (protocol->view->table->attachment && !self->detached && !protocol->repairs &&
         !(commit->remove && row->history->others)) {
         commit->remove = false;
         add_guard(commit, self, guard_of(row));

@@ -16,9 +16,13 @@
 bool sk_has_client_index(const sk_table *table); /* one that writers maintain */
 bool sk_writes_stamps(const sk_table *table);
 
+/* Whether the coprocessor may be on its way off the table, before the catalog says that it is. */
+bool sk_may_be_detached(const sk_table *table);
+
 typedef struct sk_drafter {
     const sk_protocol *protocol;
     sk_arena *arena; /* where the mutations' parts live */
+    bool detached;   /* a region has refused a guard, and the stamp can do without */
     sk_buf scratch;
 } sk_drafter;
 

@@ -150,6 +150,23 @@ def test_repair_restores_entries(
         assert java("get", f"{space}:t", "mend") == before
 
 
+def test_writes_go_on_while_the_coprocessor_leaves(
+    shared: Sidekey, java: JavaClient, space: str
+) -> None:
+    java("create", f"{space}:brief")
+    shared.sql(
+        "CREATE TABLE brief (k TEXT PRIMARY KEY, n BIGINT); CREATE INDEX bn ON brief (n);"
+        "INSERT INTO brief VALUES ('a', 0)"
+    )
+    drop, count = shared.start("sql", "DROP INDEX bn"), 0
+    while drop.poll() is None:
+        shared.sql("UPDATE brief SET n = n + 1")
+        count += 1
+    assert finish(drop).status == 0
+    assert not any("sidekey" in line for line in java("describe", f"{space}:brief"))
+    assert shared.value("SELECT n FROM brief") == str(count)
+
+
 def test_both_modes_follow_one_write(shared: Sidekey, java: JavaClient, space: str) -> None:
     by_c = "SELECT k FROM m WHERE c = 'both'"
     assert shared.uses("mc", by_c)
