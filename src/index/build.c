@@ -6,8 +6,8 @@
 #include "catalog/questions.h"
 #include "core/entry.h"
 #include "core/versions.h"
-#include "index/entry_batch.h"
 #include "index/finding.h"
+#include "index/freight.h"
 #include "index/rules.h"
 #include "index/verify.h"
 #include "index/writeset.h"
@@ -32,8 +32,9 @@ typedef struct builder {
 
     sk_writeset set; /* with transactions */
 
-    sk_entry_batch entries; /* on a cluster */
-    sk_arena scratch;
+    sk_freight freight;   /* on a cluster */
+    uint64_t rows_aboard; /* read since its last delivery */
+    sk_tally built;       /* zeroed unless it can stand in for a second scan */
     sk_checkpoint *checkpoint;
     uint64_t saved_at;
 } builder;
@@ -67,8 +68,8 @@ static sk_status finish(builder *self, sk_status status)
     sk_planner_free(&self->planner);
     sk_arena_free(&self->lasting);
     sk_writeset_free(&self->set);
-    sk_entry_batch_free(&self->entries);
-    sk_arena_free(&self->scratch);
+    sk_freight_free(&self->freight);
+    sk_tally_free(&self->built);
     return status;
 }
 
@@ -148,37 +149,44 @@ static int64_t version_of(const builder *self, int64_t newest, sk_slice cells)
     return sk_entry_flags(cells) ? SK_MAX(newest, BUILD_VERSION) : BUILD_VERSION;
 }
 
-static sk_status send_entries(void *context, const sk_row *rows, size_t count, sk_error *err)
+static sk_status ship_entries(void *context, const sk_row *rows, size_t count, sk_error *err)
 {
     builder *self = context;
     const sk_planner *plan = &self->planner;
-    sk_arena_reset(&self->scratch);
+    self->rows_aboard += count;
     for (size_t i = 0; i < count; i++) {
         int64_t newest;
         SK_TRY(plan_row(&newest, self, rows[i], err));
-        for (const sk_index_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
-            sk_entry_batch_add(
-                &self->entries, step->index, sk_arena_copy(&self->scratch, step->key),
-                sk_arena_copy(&self->scratch, step->cells), version_of(self, newest, step->cells));
+        for (const sk_index_step *step = plan->steps; step < plan->steps + plan->step_count;
+             step++) {
+            SK_TRY(sk_freight_add(&self->freight, step->key, step->cells,
+                                  version_of(self, newest, step->cells), err));
+            if (self->built.sums)
+                SK_TRY(sk_tally_add(&self->built, SK_EXPECTED, step->index, step->key, step->cells,
+                                    err));
+        }
     }
-    if (self->scratch.failed) return sk_no_memory(err);
-    SK_TRY(sk_entry_batch_send(&self->entries, self->view, SK_DURABLY, err));
-    self->checkpoint->rows += count;
     return SIDEKEY_OK;
+}
+
+/* The sweep is ahead of what is stored while rows are aboard: the checkpoint then stays put. */
+static const sk_sweep *progress_of(const builder *self)
+{
+    return self->rows_aboard || !self->sweep.ranges ? NULL : &self->sweep;
 }
 
 static sk_status save_checkpoint(builder *self, sk_error *err)
 {
     sk_store *store = self->view->db->store;
     bool saved;
-    SK_TRY(sk_checkpoint_save(&saved, self->checkpoint, &self->sweep, err));
+    SK_TRY(sk_checkpoint_save(&saved, self->checkpoint, progress_of(self), err));
     self->saved_at = store->ops->cluster->steady_ms(store);
     if (saved) return SIDEKEY_OK;
     return sk_fail(err, SIDEKEY_CANCELLED,
                    "it was cancelled, dropped, or taken over by another process");
 }
 
-static sk_status tick(void *context, sk_error *err)
+static sk_status keep_checkpoint(void *context, sk_error *err)
 {
     builder *self = context;
     sk_store *store = self->view->db->store;
@@ -186,16 +194,49 @@ static sk_status tick(void *context, sk_error *err)
     return due ? save_checkpoint(self, err) : SIDEKEY_OK;
 }
 
-static sk_status build_online(builder *self, sk_error *err)
+static sk_status deliver(builder *self, sk_error *err)
 {
-    self->sweep.visit = send_entries;
-    self->pace.tick = tick;
+    SK_TRY(sk_freight_deliver(&self->freight, err));
+    self->checkpoint->rows += self->rows_aboard;
+    self->rows_aboard = 0;
+    return SIDEKEY_OK;
+}
+
+/* Follows each batch of rows, once the sweep has moved past them. */
+static sk_status deliver_if_due(void *context, sk_error *err)
+{
+    builder *self = context;
+    if (!sk_freight_is_due(&self->freight)) return keep_checkpoint(self, err);
+    bool is_round = self->freight.round;
+    SK_TRY(deliver(self, err));
+    return is_round ? save_checkpoint(self, err) : keep_checkpoint(self, err);
+}
+
+static sk_status fill_index(builder *self, sk_error *err)
+{
+    self->pace.tick = keep_checkpoint;
+    SK_TRY(sk_freight_init(&self->freight, self->view, self->index, self->pace, err));
+    self->pace.tick = deliver_if_due;
+    self->sweep.visit = ship_entries;
+    SK_TRY(sk_sweep_narrow(&self->sweep, &self->planner, err));
     SK_TRY(sk_checkpoint_resume(self->checkpoint, &self->sweep, err));
     SK_TRY(save_checkpoint(self, err));
     sk_pace_begin(&self->pace, "reading rows", self->checkpoint->rows, 0);
     SK_TRY(sk_sweep_run(&self->sweep, err));
-    SK_TRY(save_checkpoint(self, err));
-    return sk_verify_new_index(self->view, self->index, &self->pace, err);
+    SK_TRY(deliver(self, err));
+    self->pace.tick = keep_checkpoint;
+    return save_checkpoint(self, err);
+}
+
+/* The coprocessor's drain leaves no write unseen, so a build that reads all the rows itself knows
+ * what the index must hold. A client's write may come late, and only the rows can tell of that. */
+static sk_status build_online(builder *self, sk_error *err)
+{
+    bool knows_all = sk_index_is_coprocessed(self->index) && !self->checkpoint->rows;
+    if (knows_all) SK_TRY(sk_tally_init(&self->built, self->view->db->store->spill_folder, err));
+    SK_TRY(fill_index(self, err));
+    return sk_verify_new_index(self->view, self->index, knows_all ? &self->built : NULL,
+                               &self->pace, err);
 }
 
 sk_status sk_build_online(const sk_view *view, const sk_index *index, sk_checkpoint *checkpoint,
@@ -209,7 +250,7 @@ sk_status sk_build_online(const sk_view *view, const sk_index *index, sk_checkpo
         sk_error ignored;
         bool saved;
         checkpoint->owner = 0;
-        sk_checkpoint_save(&saved, checkpoint, &self.sweep, &ignored);
+        sk_checkpoint_save(&saved, checkpoint, progress_of(&self), &ignored);
     }
     return finish(&self, status);
 }

@@ -14,6 +14,11 @@
 
 enum { MAX_JAR_BYTES = 256 << 20 };
 
+const char *sk_local_path(const char *uri)
+{
+    return strncmp(uri, LOCAL, strlen(LOCAL)) == 0 ? uri + strlen(LOCAL) : NULL;
+}
+
 static sk_status read_open_file(sk_slice *bytes, sk_arena *arena, FILE *file, const char *path,
                                 sk_error *err)
 {
@@ -70,7 +75,7 @@ sk_status sk_jar_read(sk_jar *jar, sk_arena *arena, const char *file, const char
         sk_arena_printf(arena, "%ssidekey-coprocessor-" SIDEKEY_VERSION "-%016" PRIx64 ".jar",
                         jar->folder, sk_hash(jar->bytes, 0));
     if (!jar->uri) return sk_no_memory(err);
-    if (strncmp(folder, LOCAL, strlen(LOCAL)) == 0) jar->path = jar->uri + strlen(LOCAL);
+    jar->path = sk_local_path(jar->uri);
     return SIDEKEY_OK;
 }
 

@@ -15,6 +15,9 @@ typedef struct sk_jar {
     const char *path; /* where that is on this machine; NULL if it is not a file: URI */
 } sk_jar;
 
+/* The part of a file: URI that is a path; NULL for any other URI. */
+const char *sk_local_path(const char *uri);
+
 /* Reads a jar, and names its place in a folder. The result lives in the arena. */
 sk_status sk_jar_read(sk_jar *jar, sk_arena *arena, const char *file, const char *folder,
                       sk_error *err);

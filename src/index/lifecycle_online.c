@@ -18,6 +18,7 @@
 #include "index/coprocessed.h"
 #include "index/installation.h"
 #include "index/rules.h"
+#include "index/staging.h"
 #include "index/tune.h"
 
 enum { DEFAULT_LEASE_MS = 2000, NAME_PART = 40 };
@@ -181,6 +182,9 @@ static sk_status take_down(sk_definer *self, const char *const *names, size_t co
         if (index->state != SK_INDEX_IDLE)
             return sk_fail(err, SIDEKEY_UNAVAILABLE, "another process is changing index %s",
                            names[i]);
+        const char *staging;
+        SK_TRY(sk_staging_find(&staging, &self->arena, self->view.session, index, err));
+        sk_staging_remove(staging);
         SK_TRY(sk_checkpoint_remove(self->view.session, index, err));
         SK_TRY(drop_tables(self->view.session, index, err));
     }

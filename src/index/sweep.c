@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/future.h"
 #include "store/cluster.h"
 
 enum { LANES = 8, MAX_RANGES = 256 };
@@ -34,6 +35,20 @@ sk_status sk_sweep_cover(sk_sweep *sweep, sk_error *err)
             sweep, (sk_key_range){regions[i].start, regions[SK_MIN(i + each, count) - 1].end}, err);
     sk_arena_free(&arena);
     return status;
+}
+
+sk_status sk_sweep_narrow(sk_sweep *sweep, sk_planner *planner, sk_error *err)
+{
+    const sk_table *table = planner->table;
+    if (!planner->only || table->ttl_ms || sweep->scan.question.size) return SIDEKEY_OK;
+    SK_TRY(sk_planner_find_reliances(planner, err));
+    const sk_reliance *needs = &planner->reliances[planner->only - table->indexes];
+    size_t needed = 0;
+    for (size_t i = 0; i < table->stored.cell_count; i++)
+        needed += sk_columns_has(&needs->cells, i);
+    if (!needs->dense && needed && needed <= table->stored.cell_count / 2)
+        sweep->scan.only = &needs->cells;
+    return SIDEKEY_OK;
 }
 
 void sk_sweep_free(sk_sweep *sweep)

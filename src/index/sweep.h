@@ -2,6 +2,7 @@
 #ifndef SK_INDEX_SWEEP_H
 #define SK_INDEX_SWEEP_H
 
+#include "core/plan.h"
 #include "index/pace.h"
 
 enum { SK_SWEEP_BATCH = 1024 };
@@ -26,6 +27,10 @@ typedef struct sk_sweep {
 /* Adds ranges that cover the table: one for each region, or for each few if it has very many. */
 sk_status sk_sweep_cover(sk_sweep *sweep, sk_error *err);
 sk_status sk_sweep_add_range(sk_sweep *sweep, sk_key_range range, sk_error *err);
+
+/* Has the scan read only the cells that the planner's one index needs, if no row without them has
+ * an entry, and if that leaves out enough to pay. The planner must outlive the sweep. */
+sk_status sk_sweep_narrow(sk_sweep *sweep, sk_planner *planner, sk_error *err);
 
 sk_status sk_sweep_run(sk_sweep *sweep, sk_error *err);
 void sk_sweep_free(sk_sweep *sweep);

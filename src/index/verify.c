@@ -11,7 +11,7 @@
 #include "store/state.h"
 #include "store/stream.h"
 
-enum { EXPECTED_MEMORY = 64 << 20, SUSPECT_MEMORY = 16 << 20 };
+enum { SUSPECT_MEMORY = 16 << 20 };
 
 typedef struct verifier {
     const sk_view *view;
@@ -23,11 +23,10 @@ typedef struct verifier {
     uint64_t sample_seed;
 
     sk_planner planner;
-    const sk_index *index;       /* the one being read */
-    sk_sorter *expected;         /* index (1 byte) | entry key -> cells */
-    const sk_record *next, *end; /* what is left of the last read from `expected` */
+    size_t index;    /* the place of the one being read */
+    sk_tally *tally; /* `own`, unless a build has tallied the rows */
+    sk_tally own;
     sk_sorter *suspects, *repairs;
-    sk_buf scratch;
     sk_arena arena;
 } verifier;
 
@@ -54,16 +53,18 @@ static bool is_sampled(const verifier *self, sk_slice key)
 static sk_status sweep(verifier *self, const sk_stored_table *table, sk_rows_visitor *visit,
                        sk_error *err)
 {
+    bool of_rows = table == &self->view->table->stored;
     sk_sweep reading = {
         .session = self->view->session,
         .pace = self->pace,
         .scan = {.table = table,
-                 .history = self->view->table->ttl_ms != NULL,
+                 .history = of_rows && self->view->table->ttl_ms,
                  .since = self->options.since,
                  .sample = self->options.sample},
         .visit = visit,
         .context = self,
     };
+    if (of_rows) SK_TRY(sk_sweep_narrow(&reading, &self->planner, err));
     return sk_sweep_table(&reading, err);
 }
 
@@ -75,11 +76,7 @@ static sk_status expect_entry(verifier *self, const sk_index_step *step, sk_erro
     const sk_index *index = &table->indexes[step->index];
     if (!checks(self, index)) return SIDEKEY_OK;
     if (self->partial) return sk_suspect(self->suspects, table, index, step->key, err);
-    sk_buf_clear(&self->scratch);
-    sk_buf_add_byte(&self->scratch, (uint8_t)step->index);
-    sk_buf_add(&self->scratch, step->key);
-    SK_TRY(sk_buf_check(&self->scratch, err));
-    return sk_sorter_add(self->expected, sk_buf_slice(&self->scratch), step->cells, err);
+    return sk_tally_add(self->tally, SK_EXPECTED, step->index, step->key, step->cells, err);
 }
 
 static sk_status expect_rows(void *context, const sk_row *rows, size_t count, sk_error *err)
@@ -157,61 +154,31 @@ static sk_status count_confirmed(void *context, const sk_confirmed *entry, sk_er
 static sk_status suspect_entries(void *context, const sk_row *entries, size_t count, sk_error *err)
 {
     verifier *self = context;
+    const sk_table *table = self->view->table;
     for (size_t i = 0; i < count; i++)
         if (is_sampled(self, entries[i].key))
-            SK_TRY(sk_suspect(self->suspects, self->view->table, self->index, entries[i].key, err));
+            SK_TRY(sk_suspect(self->suspects, table, &table->indexes[self->index], entries[i].key,
+                              err));
     return SIDEKEY_OK;
 }
 
-static sk_status compare_entry(verifier *self, sk_slice key, const sk_slice *expected,
-                               const sk_slice *stored, sk_error *err)
-{
-    sidekey_verdict verdict = sk_judge(expected, stored);
-    if (sk_is_fault(verdict))
-        return sk_suspect(self->suspects, self->view->table, self->index, key, err);
-    return count_verdict(self, verdict, self->index, key, err);
-}
-
-/* Takes the expected entries of the index up to `stored`, or to its end if that is NULL. */
-static sk_status compare_up_to(verifier *self, const sk_row *stored, sk_error *err)
-{
-    size_t number = (size_t)(self->index - self->view->table->indexes);
-    for (;; self->next++) {
-        if (self->next == self->end) {
-            size_t count;
-            SK_TRY(sk_sorter_read(&self->next, &count, self->expected, err));
-            self->end = count ? self->next + count : self->next;
-        }
-        if (self->next == self->end || self->next->key.data[0] != number) break;
-        sk_slice key = sk_slice_skip(self->next->key, 1);
-        int order = stored ? sk_slice_compare(key, stored->key) : -1;
-        if (order > 0) break;
-        if (order == 0) return compare_entry(self, key, &self->next++->value, &stored->cells, err);
-        SK_TRY(compare_entry(self, key, &self->next->value, NULL, err));
-    }
-    return stored ? compare_entry(self, stored->key, NULL, &stored->cells, err) : SIDEKEY_OK;
-}
-
-static sk_status compare_entries(void *context, const sk_row *entries, size_t count, sk_error *err)
+static sk_status tally_entries(void *context, const sk_row *entries, size_t count, sk_error *err)
 {
     verifier *self = context;
     self->report->entries += count;
-    for (size_t i = 0; i < count; i++)
-        SK_TRY(compare_up_to(self, &entries[i], err));
+    for (const sk_row *entry = entries; entry < entries + count; entry++)
+        SK_TRY(sk_tally_add(self->tally, SK_STORED, self->index, entry->key, entry->cells, err));
     return SIDEKEY_OK;
 }
 
-static sk_status compare_index(verifier *self, sk_error *err)
+static sk_status note_difference(void *context, size_t index, sk_slice key, bool pending,
+                                 sk_error *err)
 {
-    sk_sweep in_order = {.session = self->view->session,
-                         .pace = self->pace,
-                         .scan.table = &self->index->stored,
-                         .visit = compare_entries,
-                         .context = self};
-    sk_status status = sk_sweep_add_range(&in_order, (sk_key_range){0}, err);
-    if (!status) status = sk_sweep_run(&in_order, err);
-    sk_sweep_free(&in_order);
-    return status ? status : compare_up_to(self, NULL, err);
+    verifier *self = context;
+    const sk_table *table = self->view->table;
+    SK_TRY(pending ? count_verdict(self, SIDEKEY_PENDING, &table->indexes[index], key, err)
+                   : sk_suspect(self->suspects, table, &table->indexes[index], key, err));
+    return self->pace->tick ? self->pace->tick(self->pace->context, err) : SIDEKEY_OK;
 }
 
 /* ---- The passes ------------------------------------------------------------------------------ */
@@ -228,27 +195,32 @@ static sk_status sweep_journals(verifier *self, sk_error *err)
     return SIDEKEY_OK;
 }
 
+static sk_status check_rows(verifier *self, sk_error *err)
+{
+    self->tally = &self->own;
+    SK_TRY(sk_tally_init(self->tally, self->view->db->store->spill_folder, err));
+    sk_pace_begin(self->pace, "checking rows", 0, 0);
+    return sweep(self, &self->view->table->stored,
+                 self->options.since ? expect_recent_rows : expect_rows, err);
+}
+
 static sk_status find_suspects(verifier *self, sk_error *err)
 {
     const sk_table *table = self->view->table;
-    sk_pace_begin(self->pace, "checking rows", 0, 0);
-    SK_TRY(
-        sweep(self, &table->stored, self->options.since ? expect_recent_rows : expect_rows, err));
-    SK_TRY(sk_sorter_rewind(self->expected, err));
-    sk_pace_begin(self->pace, "checking entries", 0, sk_sorter_count(self->expected));
-    for (size_t i = 0; i < table->index_count; i++) {
-        const sk_index *index = self->index = &table->indexes[i];
+    if (!self->tally) SK_TRY(check_rows(self, err));
+    sk_pace_begin(self->pace, "checking entries", 0, sk_sorter_count(self->tally->spool));
+    for (self->index = 0; self->index < table->index_count; self->index++) {
+        const sk_index *index = &table->indexes[self->index];
         if (checks(self, index)) {
             self->report->indexes++;
-            SK_TRY(self->partial ? sweep(self, &index->stored, suspect_entries, err)
-                                 : compare_index(self, err));
+            SK_TRY(
+                sweep(self, &index->stored, self->partial ? suspect_entries : tally_entries, err));
         } else {
             self->report->outdated += index->state == SK_INDEX_OUTDATED;
             SK_TRY(tell(self, sk_find_not_ready(&self->arena, index), err));
         }
     }
-    sk_sorter_clear(self->expected);
-    return SIDEKEY_OK;
+    return sk_tally_compare(self->tally, note_difference, self, err);
 }
 
 static sk_status repair(verifier *self, sk_error *err)
@@ -267,7 +239,6 @@ static sk_status run_passes(verifier *self, sk_error *err)
 {
     const char *folder = self->view->db->store->spill_folder;
     SK_TRY(sk_planner_init(&self->planner, self->view->table, self->only, !self->only, err));
-    SK_TRY(sk_sorter_open(&self->expected, EXPECTED_MEMORY, folder, err));
     SK_TRY(sk_sorter_open(&self->suspects, SUSPECT_MEMORY, folder, err));
     SK_TRY(sk_sorter_open(&self->repairs, SUSPECT_MEMORY, folder, err));
     SK_TRY(sweep_journals(self, err));
@@ -281,10 +252,9 @@ static sk_status verify(verifier *self, sk_error *err)
 {
     sk_status status = run_passes(self, err);
     sk_planner_free(&self->planner);
-    sk_sorter_close(self->expected);
+    sk_tally_free(&self->own);
     sk_sorter_close(self->suspects);
     sk_sorter_close(self->repairs);
-    sk_buf_free(&self->scratch);
     sk_arena_free(&self->arena);
     return status;
 }
@@ -306,11 +276,15 @@ sk_status sk_verify(sidekey_report *report, const sk_view *view,
     return verify(&self, err);
 }
 
-sk_status sk_verify_new_index(const sk_view *view, const sk_index *index, sk_pace *pace,
-                              sk_error *err)
+sk_status sk_verify_new_index(const sk_view *view, const sk_index *index, sk_tally *built,
+                              sk_pace *pace, sk_error *err)
 {
     sidekey_report report = {0};
-    verifier self = {
-        .view = view, .only = index, .options.repair = true, .report = &report, .pace = pace};
+    verifier self = {.view = view,
+                     .only = index,
+                     .options.repair = true,
+                     .report = &report,
+                     .pace = pace,
+                     .tally = built};
     return verify(&self, err);
 }

@@ -1,22 +1,25 @@
 /* Compares indexes with their table, while writers go on.
  *
- * A first pass finds suspects. A full one sorts the entries that the rows yield and walks them
- * beside those that each index holds. A partial one simply suspects the entries of some rows, and
- * some stored entries. On a cluster the two sides are read at different times, so a difference
- * proves nothing yet: confirm.h looks at each suspect again before it counts, and only that
- * look goes through an index's journal. */
+ * A first pass finds suspects. A full one tallies the entries that the rows yield against those
+ * that the indexes hold. A partial one simply suspects the entries of some rows, and some stored
+ * entries. On a cluster the two sides are read at different times, so a difference proves nothing
+ * yet: confirm.h looks at each suspect again before it counts, and only that look goes through an
+ * index's journal. */
 #ifndef SK_INDEX_VERIFY_H
 #define SK_INDEX_VERIFY_H
 
 #include "index/pace.h"
+#include "index/tally.h"
 
 /* Checks the ready indexes of the view's table, which has SK_READ access, and tells of the others.
  * It counts outdated ones, but leaves their repair to the caller. */
 sk_status sk_verify(sidekey_report *report, const sk_view *view,
                     const sidekey_verify_options *options, sk_error *err);
 
-/* Checks and repairs an index at the end of its build on a cluster. */
-sk_status sk_verify_new_index(const sk_view *view, const sk_index *index, sk_pace *pace,
-                              sk_error *err);
+/* Checks and repairs an index at the end of its build on a cluster. `built` is NULL, or has as
+ * expected all that the rows yielded at a time when every write reached the index: then they are
+ * not read again. */
+sk_status sk_verify_new_index(const sk_view *view, const sk_index *index, sk_tally *built,
+                              sk_pace *pace, sk_error *err);
 
 #endif

@@ -6,6 +6,7 @@
 #ifndef SK_STORE_CLUSTER_H
 #define SK_STORE_CLUSTER_H
 
+#include "io/sorter.h"
 #include "store/store.h"
 
 /* Clock error plus the life of a request is assumed to stay under this. Erasures are remembered for
@@ -75,6 +76,35 @@ typedef struct sk_raw_cell {
     int64_t time;
 } sk_raw_cell;
 
+/* Rows for a table of one cell, to be written as files that its servers take in. They count as
+ * puts that arrive at some time during the call, perhaps twice. */
+typedef struct sk_bulk_load {
+    const sk_stored_table *table;
+    sk_sorter *rows; /* with distinct keys, and values from sk_bulk_row_add() */
+    /* The absolute path of a folder that the servers see too. Its files get its owner, its group
+     * and its permissions, and are gone afterwards. */
+    const char *folder;
+    uint64_t send_by; /* no file is handed over once steady_ms() has passed this */
+    /* Called often, with the number of rows written. It may use the session, or fail. */
+    sk_status (*tick)(void *context, uint64_t done, sk_error *err);
+    void *context;
+} sk_bulk_load;
+
+static inline void sk_bulk_row_add(sk_buf *value, int64_t version, sk_slice cells)
+{
+    sk_buf_add_varint(value, (uint64_t)version);
+    sk_buf_add(value, cells);
+}
+
+/* Returns the cells. */
+static inline sk_slice sk_bulk_row_split(int64_t *version, sk_slice value)
+{
+    uint64_t number;
+    sk_take_varint(&number, &value);
+    *version = (int64_t)number;
+    return value;
+}
+
 typedef struct sk_cluster_ops {
     int64_t (*wall_ms)(sk_store *store);    /* since 1970; may be wrong, and may step */
     uint64_t (*steady_ms)(sk_store *store); /* above 0, never steps, and runs through a suspend */
@@ -133,6 +163,9 @@ typedef struct sk_cluster_ops {
     sk_status (*peek)(const sk_raw_cell **cells, size_t *count, sk_arena *arena,
                       sk_session *session, const char *table, sk_key_range range, bool reverse,
                       size_t rows, size_t bytes, sk_error *err);
+
+    /* NULL if the cluster takes no files. After a failure, any of the rows may have been loaded. */
+    sk_status (*bulk_load)(sk_session *session, const sk_bulk_load *load, sk_error *err);
 } sk_cluster_ops;
 
 #endif

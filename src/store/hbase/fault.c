@@ -103,6 +103,7 @@ void sk_fault_from_exception(sk_fault *fault, const sk_exception *exception, con
     fault->row_changed = strcmp(name, "FailedSanityCheckException") == 0 &&
                          says(message, "sidekey: the row changed");
     fault->remedy = kind.remedy;
+    fault->unknown = kind.name == name; /* rather than the table's copy */
     fault->unapplied = kind.unapplied >> exception->scope & 1;
     snprintf(fault->exception, sizeof fault->exception, "%s", name);
     sk_error_set(&fault->error, kind.remedy == SK_GIVE_UP ? kind.status : SIDEKEY_UNAVAILABLE,
@@ -118,7 +119,7 @@ void sk_fault_from_error(sk_fault *fault, const sk_error *error, bool sent)
 {
     fault->remedy = error->status == SIDEKEY_UNAVAILABLE ? SK_LEAVE_SERVER : SK_GIVE_UP;
     fault->unapplied = !sent;
-    fault->row_changed = false;
+    fault->row_changed = fault->unknown = false;
     fault->exception[0] = 0;
     fault->error = *error;
 }

@@ -27,6 +27,7 @@ typedef struct sk_fault {
     sk_remedy remedy;
     bool unapplied;                        /* proven: nothing was changed, and nothing will be */
     bool row_changed;                      /* it is only that a guard did not hold */
+    bool unknown;                          /* an exception whose remedy is only a guess */
     char exception[SK_MAX_EXCEPTION_NAME]; /* as in sk_master_call */
     sk_error error;
 } sk_fault;

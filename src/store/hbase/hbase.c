@@ -166,6 +166,7 @@ static const sk_cluster_ops cluster_ops = {
     .is_on = sk_admin_is_on,
     .full_name = full_name,
     .peek = sk_hbase_peek,
+    .bulk_load = sk_hbase_bulk_load,
 };
 
 static const sk_store_ops store_ops = {

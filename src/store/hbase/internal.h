@@ -7,6 +7,7 @@
  *     regions, meta        where any region is: the cache, and the lookups that fill it
  *     scanner, multi       ranges of rows, and lists of them, through every retry
  *     scan, get, mutate    the store's calls, with `unpack` turning cells into rows
+ *     hfile, bulk_load     rows as files, and their way to the servers
  *
  * Looking up a region is itself a scan, of hbase:meta, whose own place the registry knows. */
 #ifndef SK_STORE_HBASE_INTERNAL_H
@@ -119,5 +120,9 @@ sk_status sk_hbase_peek(const sk_raw_cell **cells, size_t *count, sk_arena *aren
                         size_t rows, size_t bytes, sk_error *err);
 sk_status sk_hbase_get(sk_reader **out, sk_session *session, const sk_get *get, sk_error *err);
 sk_status sk_hbase_mutate(sk_session *session, const sk_write *writes, size_t count, sk_error *err);
+
+/* ---- bulk_load.c ----------------------------------------------------------------------------- */
+
+sk_status sk_hbase_bulk_load(sk_session *session, const sk_bulk_load *load, sk_error *err);
 
 #endif

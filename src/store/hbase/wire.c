@@ -147,6 +147,17 @@ bool sk_response_parse(sk_response *response, sk_slice frame, sk_arena *arena)
 
 /* ---- Cells ----------------------------------------------------------------------------------- */
 
+void sk_add_key(sk_buf *out, const sk_raw_cell *cell, sk_cell_type type)
+{
+    sk_buf_add_be(out, 2, cell->row.size);
+    sk_buf_add(out, cell->row);
+    sk_buf_add_be(out, 1, cell->name.family.size);
+    sk_buf_add(out, cell->name.family);
+    sk_buf_add(out, cell->name.qualifier);
+    sk_buf_add_be(out, 8, (uint64_t)cell->time);
+    sk_buf_add_byte(out, (uint8_t)type);
+}
+
 void sk_add_cell(sk_buf *block, const sk_raw_cell *cell, sk_cell_type type)
 {
     sk_cell_name name = cell->name;
@@ -154,13 +165,7 @@ void sk_add_cell(sk_buf *block, const sk_raw_cell *cell, sk_cell_type type)
     sk_buf_add_be(block, SIZE_BYTES, CELL_SIZES + key_size + cell->value.size);
     sk_buf_add_be(block, SIZE_BYTES, key_size);
     sk_buf_add_be(block, SIZE_BYTES, cell->value.size);
-    sk_buf_add_be(block, 2, cell->row.size);
-    sk_buf_add(block, cell->row);
-    sk_buf_add_be(block, 1, name.family.size);
-    sk_buf_add(block, name.family);
-    sk_buf_add(block, name.qualifier);
-    sk_buf_add_be(block, 8, (uint64_t)cell->time);
-    sk_buf_add_byte(block, (uint8_t)type);
+    sk_add_key(block, cell, type);
     sk_buf_add(block, cell->value);
 }
 

@@ -71,6 +71,7 @@ typedef enum sk_cell_type {
 #define SK_SERVER_TIME INT64_MAX
 
 /* The row must fit SK_MAX_HBASE_KEY, and the family 127 bytes. */
+void sk_add_key(sk_buf *out, const sk_raw_cell *cell, sk_cell_type type);
 void sk_add_cell(sk_buf *block, const sk_raw_cell *cell, sk_cell_type type);
 
 /* These consume the front of a block, and return false at its end or where it is malformed. */

@@ -11,5 +11,6 @@ int main(void)
     int failures = test_wire();
     failures += test_addresses();
     failures += test_conduct();
+    failures += test_hfiles();
     return failures != 0;
 }

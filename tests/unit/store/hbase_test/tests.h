@@ -20,5 +20,6 @@ void assert_failure(const sk_error *err, sk_status status, const char *part);
 int test_wire(void);
 int test_addresses(void);
 int test_conduct(void);
+int test_hfiles(void);
 
 #endif
