@@ -13,6 +13,7 @@
  *   increment TABLE ROW COLUMN=N... [ttl=MS] [wal=skip]
  *   append TABLE ROW COLUMN=VALUE... [ttl=MS] [wal=skip]
  *       A WRITE is one of those four, without its TABLE, after a "|".
+ *   once TABLE WRITE            without retrying
  *   batch TABLE WRITE...
  *   atomic TABLE WRITE...       as RowMutations
  *   if TABLE ROW COLUMN[=VALUE] WRITE...      if the column has that value, or none; prints whether
@@ -117,6 +118,7 @@ final class Tool {
   private void run(Command command) throws Exception {
     switch (command.name()) {
       case "put", "delete", "increment", "append", "batch", "atomic", "if" -> writes.send(command);
+      case "once" -> writes.sendOnce(command);
       case "get" -> rows.get(command);
       case "scan" -> rows.scan(command);
       case "count" -> rows.count(command.table());

@@ -5,15 +5,18 @@ import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.client.Append;
 import org.apache.hadoop.hbase.client.CheckAndMutate;
 import org.apache.hadoop.hbase.client.Connection;
+import org.apache.hadoop.hbase.client.ConnectionFactory;
 import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Durability;
 import org.apache.hadoop.hbase.client.Increment;
 import org.apache.hadoop.hbase.client.Mutation;
 import org.apache.hadoop.hbase.client.Put;
+import org.apache.hadoop.hbase.client.RetriesExhaustedException;
 import org.apache.hadoop.hbase.client.RowMutations;
 import org.apache.hadoop.hbase.client.Table;
 
@@ -93,6 +96,17 @@ record Writes(Connection connection, PrintStream out) {
     else if (mutation instanceof Delete delete) table.delete(delete);
     else if (mutation instanceof Increment increment) table.increment(increment);
     else table.append((Append) mutation);
+  }
+
+  /** Has a connection of its own, since retrying is a connection's setting. */
+  void sendOnce(Command command) throws IOException, InterruptedException {
+    Configuration settings = new Configuration(connection.getConfiguration());
+    settings.setInt(HConstants.HBASE_CLIENT_RETRIES_NUMBER, 0);
+    try (Connection impatient = ConnectionFactory.createConnection(settings)) {
+      new Writes(impatient, out).send(command.parts().get(0));
+    } catch (RetriesExhaustedException failure) {
+      throw new IOException(failure.getCause());
+    }
   }
 
   void send(Command command) throws IOException, InterruptedException {
