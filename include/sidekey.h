@@ -304,8 +304,8 @@ typedef enum sidekey_on_refusal {
     SIDEKEY_APPLY_EARLIER, /* apply the changes with a lower tag than the first one refused */
 } sidekey_on_refusal;
 
-/* On an HBase table whose indexes the coprocessor maintains, an UPSERT that sets no NULL may be sent
- * as a plain Put, without a read. It then does not count in `replaced`. */
+/* On an HBase table whose indexes the coprocessor maintains, an UPSERT that sets no NULL may be
+ * sent as a plain Put, without a read. It then does not count in `replaced`. */
 typedef struct sidekey_outcome {
     uint64_t applied;     /* changes that are now durable */
     uint64_t replaced;    /* those of them that overwrote or removed a row */
