@@ -109,8 +109,7 @@ class Entrant:
 
 def warm(entrants: list[Entrant], cap: float) -> None:
     """Shares `cap` seconds among them. After a trial of each, the fastest is served first."""
-    deadline = time.monotonic() + cap
-    while time.monotonic() < deadline and (cold := [e for e in entrants if not e.is_warm]):
+    while cap > 0 and (cold := [e for e in entrants if not e.is_warm]):
         untried = [e for e in cold if len(e.warm_rates) < TRIAL_SLICES]
         if untried:
             entrant = min(untried, key=lambda e: len(e.warm_rates))
@@ -118,6 +117,7 @@ def warm(entrants: list[Entrant], cap: float) -> None:
             entrant = max(cold, key=lambda e: max(e.warm_rates))
         sample = entrant.run(1000 + len(entrant.warm_rates), SLICE_SECONDS)
         entrant.warm_rates.append(entrant.rate(sample))
+        cap -= sample.elapsed_ns / 1e9
 
 
 def measure(workload: Workload, entrants: list[Entrant], timing: Timing) -> None:
