@@ -49,6 +49,8 @@ static sk_status sight(sighting *seen, confirmer *self, const sk_suspect_entry *
     SK_TRY(sk_plan_row(&self->planner, row, err));
     size_t index = (size_t)(sk_table_find_maintained(table, suspect->index_id) - table->indexes);
     const sk_slice *cells = sk_planned_cells(&self->planner, index, suspect->key);
+    if (cells && sk_may_be_absent(&self->planner, &table->indexes[index], row->key, suspect->key))
+        cells = NULL;
     *seen = (sighting){.digest = sk_row_fingerprint(table, row), .yields = cells};
     if (cells) seen->cells = sk_arena_copy(&self->arena, *cells);
     if (row->history) seen->written = row->history->newest;

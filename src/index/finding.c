@@ -14,6 +14,17 @@ sidekey_verdict sk_judge(const sk_slice *expected, const sk_slice *stored)
     return expected ? SIDEKEY_STALE : SIDEKEY_ORPHAN;
 }
 
+bool sk_may_be_absent(const sk_planner *plan, const sk_index *index, sk_slice row_key, sk_slice key)
+{
+    if (!plan->table->ttl_ms || !sk_index_is_coprocessed(index)) return false;
+    if (!sk_entry_exists(index, plan->after)) return true;
+    sk_buf present = {0};
+    sk_entry_add_key(&present, plan->table, index, plan->after, row_key);
+    bool differs = !present.failed && !sk_slice_equal(sk_buf_slice(&present), key);
+    sk_buf_free(&present);
+    return differs;
+}
+
 /* Moves the text into the arena, and frees the buffer. */
 static const char *keep(sk_arena *arena, sk_buf *text)
 {

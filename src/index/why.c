@@ -48,12 +48,13 @@ static void add_columns(diagnosis *self, const sk_planner *plan, const sk_row *r
     self->result.column_count = table->column_count;
 }
 
-static sk_status add_expected(diagnosis *self, const sk_view *view, const sk_index_step *step,
-                              const sk_row *row, sk_error *err)
+static sk_status add_expected(diagnosis *self, const sk_view *view, const sk_planner *plan,
+                              const sk_index_step *step, const sk_row *row, sk_error *err)
 {
     const sk_index *index = &view->table->indexes[step->index];
     sk_suspect_entry entry = {.row_key = row->key, .key = step->key, .index_id = index->stored.id};
     SK_TRY(sk_suspects_fetch(&entry, 1, &self->arena, view, err));
+    if (!entry.stored && sk_may_be_absent(plan, index, row->key, step->key)) return SIDEKEY_OK;
     sidekey_finding finding = sk_find_entry(&self->arena, view->table, index, step->key,
                                             &step->cells, entry.stored ? &entry.cells : NULL);
     finding.since = row->history ? row->history->newest : 0;
@@ -108,7 +109,7 @@ static sk_status add_index(diagnosis *self, const sk_view *view, size_t number,
     size_t found_before = self->result.finding_count;
     for (size_t i = 0; i < plan->step_count; i++)
         if (plan->steps[i].index == number)
-            SK_TRY(add_expected(self, view, &plan->steps[i], row, err));
+            SK_TRY(add_expected(self, view, plan, &plan->steps[i], row, err));
     SK_TRY(add_strays(self, view, number, plan, row->key, err));
     if (self->result.finding_count == found_before)
         add_finding(self, sk_find_excluded(&self->arena, view->table, index, row));
