@@ -17,7 +17,9 @@ ROWS = 2000
 
 
 def start(port: str) -> str:
-    return control("start", "hbase.regionserver.handler.count=10", PORT=port, HEAP="1g")
+    """The queue has room for every client, as one that is turned away backs off for seconds."""
+    settings = "hbase.regionserver.handler.count=10", "hbase.ipc.server.max.callqueue.length=1000"
+    return control("start", *settings, PORT=port, HEAP="1g")
 
 
 @pytest.fixture
@@ -48,7 +50,8 @@ def test_writes_progress_when_all_handlers_are_busy_and_after_a_restart(port: st
                 java("move", by_g, middle)
             assert len(servers_of(java, by_g)) == len(servers_of(java, t.table)) == 2
 
-            with Storm(t, ROWS, "threads=200", "pause=0") as storm:
+            # With few hot rows, most handlers would wait for a row instead of for the other server.
+            with Storm(t, ROWS, "threads=200", "pause=0", "hot=200") as storm:
                 for _ in range(3):
                     storm.advance(5)
             t.check()

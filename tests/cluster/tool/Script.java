@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 final class Script {
   record Write(String kind, String line) {}
 
-  private static final int HOT_ROWS = 4;
+  private static final int BATCH_ROWS = 8;
   private static final long HOUR_MS = 3_600_000;
   private static final long TICK_MS = 250; // client timestamps are multiples, so many are equal
   private static final String[] DELETES = {
@@ -30,13 +30,15 @@ final class Script {
 
   private final String table;
   private final int rows;
+  private final int hotRows;
   private final long seed;
   private final Random random;
   private long ledgerRows;
 
-  Script(String table, int rows, long seed) {
+  Script(String table, int rows, int hotRows, long seed) {
     this.table = table;
     this.rows = rows;
+    this.hotRows = hotRows;
     this.seed = seed;
     random = new Random(seed);
   }
@@ -45,13 +47,12 @@ final class Script {
     return choices[random.nextInt(choices.length)];
   }
 
-  private String hotRow(int number) {
-    return Rows.key((long) rows * number / HOT_ROWS);
+  private String hotRow() {
+    return Rows.key((long) rows * random.nextInt(hotRows) / hotRows);
   }
 
   private String row() {
-    if (random.nextInt(3) == 0) return hotRow(random.nextInt(HOT_ROWS));
-    return Rows.key(random.nextInt(rows));
+    return random.nextInt(3) == 0 ? hotRow() : Rows.key(random.nextInt(rows));
   }
 
   /** From a second ago to half a second ahead. */
@@ -132,7 +133,7 @@ final class Script {
 
   private String batch() {
     List<String> touched = new ArrayList<>();
-    for (int i = 0; i < HOT_ROWS; i++) touched.addAll(List.of(hotRow(i), row()));
+    for (int i = 0; i < BATCH_ROWS; i++) touched.add(i % 2 == 0 ? hotRow() : row());
     touched.add(touched.get(random.nextInt(touched.size())));
     Collections.shuffle(touched, random);
     return "batch" + changes(touched);
@@ -150,7 +151,7 @@ final class Script {
   /** Only plain puts of d:g and d:n and deletes of d:g, in a batch of rows in any order. */
   Write overwrite() {
     StringBuilder line = new StringBuilder("batch");
-    for (int i = 0; i < 2 * HOT_ROWS; i++) {
+    for (int i = 0; i < BATCH_ROWS; i++) {
       String put = "put " + row() + " d:g=g" + random.nextInt(5) + " d:n=long:" + random.nextInt(5);
       line.append(" | ").append(any(put, put, put, "delete " + row() + " d:g"));
     }

@@ -24,15 +24,16 @@ final class Storm {
   private volatile Exception failure;
 
   Storm(Connection connection, Command command) {
-    Map<String, String> options = command.options(3, "seed", "threads", "pause", "overwrites");
+    Map<String, String> options = command.options(3, "seed", "threads", "pause", "hot", "overwrites");
     long seed = Long.parseLong(options.getOrDefault("seed", "1"));
     long pause = Long.parseLong(options.getOrDefault("pause", "10"));
     int rows = Integer.parseInt(command.word(2));
+    int hotRows = Integer.parseInt(options.getOrDefault("hot", "4"));
     writes = new Writes(connection, new PrintStream(OutputStream.nullOutputStream()));
     steps = new AtomicLongArray(Integer.parseInt(options.getOrDefault("threads", "6")));
     for (int i = 0; i < steps.length(); i++) {
       int number = i;
-      Script script = new Script(command.word(1), rows, seed * steps.length() + number);
+      Script script = new Script(command.word(1), rows, hotRows, seed * steps.length() + number);
       Supplier<Script.Write> source =
           options.containsKey("overwrites") ? script::overwrite : script::next;
       threads.add(new Thread(() -> run(number, source, pause)));

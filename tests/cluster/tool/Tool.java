@@ -29,7 +29,8 @@
  *   load TABLE N ... | load TABLE WRITE...    bulk-loads what fill would write, or the writes
  *   encode VALUE                prints its bytes in hex
  *
- *   storm TABLE ROWS [seed=1] [threads=6] [pause=10] [overwrites]    starts writes: see Script.java
+ *   storm TABLE ROWS [seed=1] [threads=6] [pause=10] [hot=4] [overwrites]
+ *       Starts random writes in the background: see Script.java.
  *   advance N                   waits for N more writes by each of the storm's threads
  *   calm                        stops the storm, and prints each kind of write with its count
  *   sabotage TABLE ORDER        see Saboteur.java
