@@ -1,4 +1,4 @@
-"""Tables that an operator disables, truncates, restores and clones behind the coprocessor's back."""
+"""Tables that an operator disables, truncates, restores and clones without telling Sidekey."""
 
 import pytest
 
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.hbase
 
 @pytest.fixture
 def t(coprocessed: Sidekey, java: JavaClient, namespace: str) -> Subject:
-    """Has the snapshots `bare`, from before the coprocessor, and `indexed`; and has changed since."""
+    """Has changed since its snapshots: `bare`, from before the coprocessor, and `indexed`."""
     subject = Subject(coprocessed, java, namespace, 50)
     subject.do(f"fill 100 {GROUPS}")
     subject.do("snapshot bare")

@@ -24,7 +24,8 @@ final class Storm {
   private volatile Exception failure;
 
   Storm(Connection connection, Command command) {
-    Map<String, String> options = command.options(3, "seed", "threads", "pause", "hot", "overwrites");
+    Map<String, String> options =
+        command.options(3, "seed", "threads", "pause", "hot", "overwrites");
     long seed = Long.parseLong(options.getOrDefault("seed", "1"));
     long pause = Long.parseLong(options.getOrDefault("pause", "10"));
     int rows = Integer.parseInt(command.word(2));
