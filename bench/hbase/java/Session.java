@@ -20,6 +20,5 @@ interface Session extends AutoCloseable {
     }
   }
 
-  @Override
-  void close() throws IOException, SQLException;
+  @Override void close() throws IOException, SQLException;
 }

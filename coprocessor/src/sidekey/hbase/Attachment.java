@@ -37,8 +37,7 @@ final class Attachment {
 
   /** A name without a namespace is in the catalog's. */
   TableName resolve(String name) {
-    return name.contains(":")
-        ? TableName.valueOf(name)
-        : TableName.valueOf(catalog.getNamespaceAsString(), name);
+    return name.contains(":") ? TableName.valueOf(name)
+                              : TableName.valueOf(catalog.getNamespaceAsString(), name);
   }
 }

@@ -60,12 +60,13 @@ final class Batch {
         == OperationStatusCode.NOT_RUN;
   }
 
-  // ---- Before the commit -------------------------------------------------------------------------
+  // ---- Before the commit ------------------------------------------------------------------------
 
   /** `results` has the cells that each Increment and Append comes to. */
   void announce(Map<Mutation, Map<byte[], List<Cell>>> results) throws IOException {
     Definition definition = definition();
-    for (int i = 0; i < operations.size(); i++) if (isPending(i)) gather(i, definition, results);
+    for (int i = 0; i < operations.size(); i++)
+      if (isPending(i)) gather(i, definition, results);
     rows.values().removeIf(row -> !row.matters);
     if (rows.isEmpty()) return;
 
@@ -92,7 +93,8 @@ final class Batch {
   private Definition definition() throws IOException {
     Definition known = region.definition();
     byte[] note = operations.getOperation(0).getAttribute(NOTE);
-    boolean renews = note != null && (known.record.length == 0 || note.length > 0 && note[0] == REPAIR);
+    boolean renews =
+        note != null && (known.record.length == 0 || note.length > 0 && note[0] == REPAIR);
     return renews ? region.catalog.readDefinition() : known;
   }
 
@@ -100,22 +102,26 @@ final class Batch {
       throws IOException {
     Mutation mutation = operations.getOperation(i);
     if (region.skipsSync(mutation)) {
-      if (definition.hasIndexes) throw Failures.passing("the table gained an index during the write");
+      if (definition.hasIndexes)
+        throw Failures.passing("the table gained an index during the write");
       region.noteUnloggedWrite();
     }
     byte[] note = mutation.getAttribute(NOTE);
     if (note == null && !definition.hasIndexes) return;
 
     Columns columns = definition.compiled().columns;
-    Row row = add(i, mutation, results.getOrDefault(mutation, mutation.getFamilyCellMap()), columns);
+    Row row =
+        add(i, mutation, results.getOrDefault(mutation, mutation.getFamilyCellMap()), columns);
     if (note != null) row.note = note;
     row.matters |= note != null;
     repairs |= row.is(REPAIR);
     Mutation[] added = operations.getOperationsFromCoprocessors(i);
-    if (added != null) for (Mutation each : added) add(i, each, each.getFamilyCellMap(), columns);
+    if (added != null)
+      for (Mutation each : added) add(i, each, each.getFamilyCellMap(), columns);
   }
 
-  private Row add(int operation, Mutation mutation, Map<byte[], List<Cell>> cells, Columns columns) {
+  private Row add(
+      int operation, Mutation mutation, Map<byte[], List<Cell>> cells, Columns columns) {
     Row row = rows.computeIfAbsent(mutation.getRow(), key -> new Row());
     row.operations.add(operation);
     cells.values().forEach(row.cells::addAll);
@@ -140,11 +146,9 @@ final class Batch {
   private void obey(byte verdict, long timestamp, byte[] key, Row row) throws IOException {
     if (verdict == Round.TOO_MANY_PROSPECTS) {
       region.requestFlush();
-      throw Failures.passing(
-          "row "
-              + Bytes.toStringBinary(key)
-              + " has too many old versions that may come back; a flush has been asked for, and a"
-              + " major compaction removes the rest");
+      throw Failures.passing("row " + Bytes.toStringBinary(key)
+          + " has too many old versions that may come back; a flush has been asked for, and a"
+          + " major compaction removes the rest");
     }
     if (verdict == Round.ROW_CHANGED) {
       // HBase tells the caller of an atomic action nothing of its operations' statuses.
@@ -162,12 +166,13 @@ final class Batch {
     }
   }
 
-  // ---- After it ----------------------------------------------------------------------------------
+  // ---- After it ---------------------------------------------------------------------------------
 
   /** The rows are durable and in the memstore, unless a later coprocessor took one out. */
   void commit() {
     committed = true;
-    for (Row row : rows.values()) for (int i : row.operations) committed &= isPending(i);
+    for (Row row : rows.values())
+      for (int i : row.operations) committed &= isPending(i);
     round.release();
   }
 
@@ -176,8 +181,10 @@ final class Batch {
     round.release();
     if (!visible || !committed) return;
     Entries entries = region.catalog.server.entries;
-    if (repairs) entries.write(round.settles, false);
-    else entries.settle(round.settles);
+    if (repairs)
+      entries.write(round.settles, false);
+    else
+      entries.settle(round.settles);
     // A marker also hides the puts of its own millisecond, such as the caller's next.
     long ahead = newestOwnMarker - System.currentTimeMillis();
     if (ahead >= 0) Failures.sleep(Math.min(ahead, 10) + 1);

@@ -59,7 +59,8 @@ final class BulkLoad {
 
   void catchUp() throws IOException {
     try (LoadedRows all = rows) {
-      for (List<LoadedRows.Row> some; all != null && !(some = all.next(ROWS_PER_ROUND)).isEmpty(); ) {
+      for (List<LoadedRows.Row> some;
+           all != null && !(some = all.next(ROWS_PER_ROUND)).isEmpty();) {
         List<LoadedRows.Row> these = some;
         persist(() -> putRight(these));
       }
@@ -68,7 +69,7 @@ final class BulkLoad {
   }
 
   private void persist(IndexObserver.Work work) throws IOException {
-    for (long started = Failures.steadyMs(); ; Failures.sleep(PAUSE_MS)) {
+    for (long started = Failures.steadyMs();; Failures.sleep(PAUSE_MS)) {
       try {
         work.run();
         return;
@@ -95,7 +96,8 @@ final class BulkLoad {
       ByteBuffer plan = compiled.plan(request);
       for (LoadedRows.Row row : some) {
         if (plan.get() != Round.PROCEED)
-          throw new DoNotRetryIOException("row " + Bytes.toStringBinary(row.key) + " has too many versions");
+          throw new DoNotRetryIOException(
+              "row " + Bytes.toStringBinary(row.key) + " has too many versions");
         plan.getLong();
         repair.takeSteps(plan, row.key, compiled.indexes, false);
       }
@@ -103,7 +105,8 @@ final class BulkLoad {
     } finally {
       repair.release();
     }
-    // A WAL entry that changes nothing proves that this server had the region when it read the rows.
+    // A WAL entry that changes nothing proves that this server had the region when it read the
+    // rows.
     byte[] family = families.iterator().next();
     region.region.delete(
         new Delete(some.get(0).key).addColumn(family, STAMP, 0).setDurability(Durability.SYNC_WAL));

@@ -73,7 +73,7 @@ final class Catalog {
     }
   }
 
-  // ---- The definition ----------------------------------------------------------------------------
+  // ---- The definition ---------------------------------------------------------------------------
 
   /** Returns one that is at least as new as this call. */
   Definition readDefinition() throws IOException {
@@ -120,7 +120,7 @@ final class Catalog {
     return definition;
   }
 
-  // ---- The ceiling -------------------------------------------------------------------------------
+  // ---- The ceiling ------------------------------------------------------------------------------
 
   private byte[] ceilingRow() {
     return Bytes.add(new byte[] {0, 'V'}, attachment.table.getName());
@@ -148,25 +148,21 @@ final class Catalog {
     if (!raising.isDone()) return raising;
     long wanted = Math.max(now + CLOCK_LEAD_MS, Math.addExact(version, VERSION_LEAD_MS));
     Put put = new Put(ceilingRow()).addColumn(FAMILY, CEILING, wanted, HConstants.EMPTY_BYTE_ARRAY);
-    raising =
-        server
-            .table(attachment.catalog)
-            .put(put.setPriority(Server.PRIORITY))
-            .thenRun(() -> ceiling.accumulateAndGet(wanted, Math::max));
+    raising = server.table(attachment.catalog)
+                  .put(put.setPriority(Server.PRIORITY))
+                  .thenRun(() -> ceiling.accumulateAndGet(wanted, Math::max));
     return raising;
   }
 
-  // ---- Bulk loads --------------------------------------------------------------------------------
+  // ---- Bulk loads -------------------------------------------------------------------------------
 
   /** Both at one timestamp, so that a mark that arrives late cannot outlive its removal. */
   void markLoad(List<Index> indexes, byte[] load, boolean lacking) throws IOException {
     List<Mutation> marks = new ArrayList<>();
     for (Index index : indexes) {
       byte[] row = Bytes.add(new byte[] {0, 'L'}, Bytes.toBytes(index.id));
-      marks.add(
-          lacking
-              ? new Put(row).addColumn(FAMILY, load, 1, attachment.table.getName())
-              : new Delete(row).addColumns(FAMILY, load, 1));
+      marks.add(lacking ? new Put(row).addColumn(FAMILY, load, 1, attachment.table.getName())
+                        : new Delete(row).addColumns(FAMILY, load, 1));
     }
     try {
       Failures.await(server.entries.send(attachment.catalog, marks));

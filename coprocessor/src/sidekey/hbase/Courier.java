@@ -43,7 +43,8 @@ final class Courier {
         located = where.isDone() && !where.isCompletedExceptionally();
         if (located) region = server.regions.getRegion(where.join().getRegion().getEncodedName());
       }
-      (region == null ? remote : local.computeIfAbsent(region, r -> new ArrayList<>())).add(mutation);
+      (region == null ? remote : local.computeIfAbsent(region, r -> new ArrayList<>()))
+          .add(mutation);
     }
     send(remote);
   }
@@ -68,7 +69,7 @@ final class Courier {
     } finally {
       call.ifPresent(RpcServer::setCurrentCall);
     }
-    return CompletableFuture.allOf(calls.toArray(new CompletableFuture<?>[0]));
+    return CompletableFuture.allOf(calls.toArray(new CompletableFuture<?>[ 0 ]));
   }
 
   private static boolean apply(Region region, List<Mutation> mutations) {

@@ -34,7 +34,8 @@ final class Definition {
     for (JsonElement each : table.getAsJsonArray("indexes")) {
       JsonObject index = each.getAsJsonObject();
       if (index.get("maintenance").getAsString().equals("coprocessor")
-          && !index.get("state").getAsString().equals("idle")) return true;
+          && !index.get("state").getAsString().equals("idle"))
+        return true;
     }
     return false;
   }
@@ -49,7 +50,8 @@ final class Definition {
 
     private Compiled(ByteBuffer room, ByteBuffer summary, Attachment attachment) {
       this.room = room;
-      for (int left = summary.getInt(); left > 0; left--) indexes.add(new Index(summary, attachment));
+      for (int left = summary.getInt(); left > 0; left--)
+        indexes.add(new Index(summary, attachment));
       for (Index index : indexes) columns.addAll(index.columns);
     }
 
@@ -72,8 +74,10 @@ final class Definition {
       ByteBuffer room = ByteBuffer.allocateDirect(size);
       try {
         byte[] summary = Core.compile(room, record);
-        if (summary.length > 0) compiled = new Compiled(room, ByteBuffer.wrap(summary), attachment);
-        else if (size == LARGEST_ROOM) throw new IOException("the definition is too large");
+        if (summary.length > 0)
+          compiled = new Compiled(room, ByteBuffer.wrap(summary), attachment);
+        else if (size == LARGEST_ROOM)
+          throw new IOException("the definition is too large");
       } catch (IOException e) {
         throw refusal(e);
       }

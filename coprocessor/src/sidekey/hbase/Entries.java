@@ -68,7 +68,7 @@ final class Entries {
     return new Courier(server, table, all).deliver();
   }
 
-  // ---- Durably -----------------------------------------------------------------------------------
+  // ---- Durably ----------------------------------------------------------------------------------
 
   /** Returns once all are durable. With `journaling`, an index's journal may stand in for it. */
   void write(Sheaf sheaf, boolean journaling) throws IOException {
@@ -83,7 +83,8 @@ final class Entries {
     Map<Index, CompletableFuture<?>> calls = new HashMap<>();
     for (Index index : couriers.keySet()) calls.put(index, couriers.get(index).deliver());
     for (Index index : sheaf.byIndex.keySet()) {
-      Outage outage = calls.containsKey(index) ? await(calls.get(index), index.table) : index.outage;
+      Outage outage =
+          calls.containsKey(index) ? await(calls.get(index), index.table) : index.outage;
       if (outage == null) continue;
       index.outage = outage;
       if (!journaling || index.journal == null) throw refusal(index, outage.cause, outage);
@@ -124,23 +125,27 @@ final class Entries {
   }
 
   private static IOException refusal(Index index, String cause, Outage outage) {
-    String message = "the row was not written, since index " + index.name + " could not be: " + cause;
+    String message =
+        "the row was not written, since index " + index.name + " could not be: " + cause;
     if (!outage.lasting) return Failures.passing(message);
     return new DoNotRetryIOException(
         "sidekey: " + message + ". To go on without it: ALTER INDEX " + index.name + " DISABLE");
   }
 
-  // ---- Expendably --------------------------------------------------------------------------------
+  // ---- Expendably -------------------------------------------------------------------------------
 
-  /** Sends them soon, with others and without a WAL entry, or drops them if too many are waiting. */
+  /**
+   * Sends them soon, with others and without a WAL entry, or drops them if too many are waiting.
+   */
   void settle(Sheaf sheaf) {
     if (sheaf.byIndex.isEmpty() || settlingBytes.get() > MOST_SETTLING_BYTES) return;
-    sheaf.byIndex.values().forEach(mutations -> settlingBytes.addAndGet(bytesOf(mutations)));
+    for (List<Mutation> all : sheaf.byIndex.values()) settlingBytes.addAndGet(bytesOf(all));
     synchronized (this) {
       if (settling.isEmpty())
         server.timer.schedule(this::sendSettling, SETTLE_DELAY_MS, TimeUnit.MILLISECONDS);
-      sheaf.byIndex.forEach(
-          (index, all) -> settling.computeIfAbsent(index.table, t -> new ArrayList<>()).addAll(all));
+      for (Map.Entry<Index, List<Mutation>> each : sheaf.byIndex.entrySet())
+        settling.computeIfAbsent(each.getKey().table, t -> new ArrayList<>())
+            .addAll(each.getValue());
     }
   }
 

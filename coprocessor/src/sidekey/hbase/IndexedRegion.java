@@ -25,7 +25,9 @@ final class IndexedRegion {
   final Versions versions;
   final Map<ByteBuffer, Round> locks = new ConcurrentHashMap<>();
   final Set<Round> rounds = ConcurrentHashMap.newKeySet();
-  /** Bulk loads that are about to become visible. No write can know its row then, so none settles. */
+  /**
+   * Bulk loads that are about to become visible. No write can know its row then, so none settles.
+   */
   final AtomicInteger loading = new AtomicInteger();
 
   private final AtomicLongArray lastVersions = new AtomicLongArray(STRIPES); // by a hash of the row
@@ -57,11 +59,12 @@ final class IndexedRegion {
         Arrays.hashCode(row) & (STRIPES - 1), last -> Math.max(least, last + 1));
   }
 
-  // ---- Durability --------------------------------------------------------------------------------
+  // ---- Durability -------------------------------------------------------------------------------
 
   boolean skipsSync(Mutation mutation) {
     Durability durability = mutation.getDurability();
-    if (durability == Durability.USE_DEFAULT) durability = region.getTableDescriptor().getDurability();
+    if (durability == Durability.USE_DEFAULT)
+      durability = region.getTableDescriptor().getDurability();
     return durability == Durability.SKIP_WAL || durability == Durability.ASYNC_WAL;
   }
 
@@ -73,7 +76,7 @@ final class IndexedRegion {
     region.requestFlush(FlushLifeCycleTracker.DUMMY);
   }
 
-  // ---- Draining ----------------------------------------------------------------------------------
+  // ---- Draining ---------------------------------------------------------------------------------
 
   /** Returns once every write that is under way now has failed, or is visible. */
   void awaitWrites() throws IOException {

@@ -8,7 +8,8 @@ import org.apache.hadoop.hbase.filter.FilterBase;
 
 /**
  * Keeps a raw scan, which takes no list of columns, to the ones wanted. Unless it is deep, it also
- * ends each column at its first put if nothing can hide that, so a hot row costs no more than a cold.
+ * ends each column at its first put if nothing can hide that, so a hot row costs no more than a
+ * cold.
  */
 class VersionFilter extends FilterBase {
   private static final int SKIPS_BEFORE_SEEKING = 16;
@@ -65,9 +66,7 @@ class VersionFilter extends FilterBase {
 
   @Override
   public Cell getNextCellHint(Cell unwanted) {
-    return KeyValueUtil.createFirstOnRow(
-        CellUtil.cloneRow(unwanted),
-        CellUtil.cloneFamily(unwanted),
-        wanted.higher(CellUtil.cloneQualifier(unwanted)));
+    return KeyValueUtil.createFirstOnRow(CellUtil.cloneRow(unwanted),
+        CellUtil.cloneFamily(unwanted), wanted.higher(CellUtil.cloneQualifier(unwanted)));
   }
 }

@@ -20,7 +20,9 @@ import org.apache.hadoop.hbase.filter.FilterList;
 import org.apache.hadoop.hbase.regionserver.Region;
 import org.apache.hadoop.hbase.regionserver.RegionScanner;
 
-/** Reads what a region holds of a row, markers included, and lists it as src/core/versions.h says. */
+/**
+ * Reads what a region holds of a row, markers included, and lists it as src/core/versions.h says.
+ */
 final class Versions {
   private final Region region;
 
@@ -45,7 +47,7 @@ final class Versions {
     return ((ExtendedCell) cell).getSequenceId();
   }
 
-  // ---- Listing -----------------------------------------------------------------------------------
+  // ---- Listing ----------------------------------------------------------------------------------
 
   void add(Packer out, List<Cell> cells, boolean stored) {
     Cell last = null;
@@ -69,14 +71,12 @@ final class Versions {
     out.addLong(seconds == HConstants.FOREVER || seconds <= 0 ? 0 : seconds * 1000L);
   }
 
-  // ---- Reading -----------------------------------------------------------------------------------
+  // ---- Reading ----------------------------------------------------------------------------------
 
   /** Row locks pass on once a write is in the memstore, which is a moment before readers see it. */
   private static Scan ofRow(byte[] row) {
-    return new Scan()
-        .withStartRow(row)
-        .withStopRow(row, true)
-        .setIsolationLevel(IsolationLevel.READ_UNCOMMITTED);
+    return new Scan().withStartRow(row).withStopRow(row, true).setIsolationLevel(
+        IsolationLevel.READ_UNCOMMITTED);
   }
 
   static Scan raw(Scan scan, Filter filter) {
@@ -136,25 +136,22 @@ final class Versions {
 
   /** Makes a build's scan return each row as one answer: its versions. */
   void answerWith(Scan scan, Columns columns) {
-    raw(
-        scan,
-        new VersionFilter(columns, false) {
-          @Override
-          public boolean hasFilterRow() {
-            return true;
-          }
+    raw(scan, new VersionFilter(columns, false) {
+      @Override
+      public boolean hasFilterRow() {
+        return true;
+      }
 
-          @Override
-          public void filterRowCells(List<Cell> cells) throws IOException {
-            if (cells.isEmpty()) return;
-            Packer out = new Packer();
-            addWithShadowed(out, cells);
-            Cell answer =
-                Questions.answer(
-                    CellUtil.cloneRow(cells.get(0)), Arrays.copyOf(out.array(), out.size()));
-            cells.clear();
-            cells.add(answer);
-          }
-        });
+      @Override
+      public void filterRowCells(List<Cell> cells) throws IOException {
+        if (cells.isEmpty()) return;
+        Packer out = new Packer();
+        addWithShadowed(out, cells);
+        Cell answer = Questions.answer(
+            CellUtil.cloneRow(cells.get(0)), Arrays.copyOf(out.array(), out.size()));
+        cells.clear();
+        cells.add(answer);
+      }
+    });
   }
 }
