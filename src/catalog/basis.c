@@ -159,7 +159,7 @@ const char *sk_basis_story(sk_basis broken)
         [SK_BASIS_TTL] = "the table's TTL was changed",
         [SK_BASIS_JOURNAL] = "the index's journal was truncated, restored, dropped or disabled",
         [SK_BASIS_ATTACHMENT] = "the coprocessor was taken off the table",
-        [SK_BASIS_LOAD] = "a bulk load is not indexed yet",
+        [SK_BASIS_LOAD] = "a bulk load is not indexed yet, or a region was truncated",
         [SK_BASIS_COUNT] = "",
     };
     return STORIES[broken];

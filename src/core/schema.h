@@ -95,7 +95,7 @@ typedef enum sk_basis {
     /* The rest are for `coprocessor` mode. */
     SK_BASIS_JOURNAL,
     SK_BASIS_ATTACHMENT,
-    SK_BASIS_LOAD, /* has no value: a bulk load is not indexed yet */
+    SK_BASIS_LOAD, /* has no value: the coprocessor has marked the index */
     SK_BASIS_COUNT
 } sk_basis;
 

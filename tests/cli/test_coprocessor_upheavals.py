@@ -25,7 +25,13 @@ def t(coprocessed: Sidekey, java: JavaClient, namespace: str) -> Subject:
 
 @pytest.mark.parametrize(
     ("upheaval", "rows"),
-    [("truncate", 0), ("truncate splits=keep", 0), ("restore indexed", 120), ("restore bare", 100)],
+    [
+        ("truncate", 0),
+        ("truncate splits=keep", 0),
+        (f"truncate_region {key_of(0)}", 90),
+        ("restore indexed", 120),
+        ("restore bare", 100),
+    ],
 )
 def test_a_replaced_table_gives_no_wrong_answer(t: Subject, upheaval: str, rows: int) -> None:
     t.do(upheaval)

@@ -117,6 +117,10 @@ record Regions(Admin admin, PrintStream out) {
     });
   }
 
+  void truncate(TableName table, byte[] row) throws IOException {
+    admin.truncateRegion(holding(table, row).getRegion().getRegionName());
+  }
+
   /** A region that still reads its parent's files can neither split nor merge. */
   private void shedReferences(HRegionLocation at) throws IOException {
     admin.compactRegion(at.getRegion().getRegionName());

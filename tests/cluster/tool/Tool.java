@@ -52,6 +52,7 @@
  *   move TABLE [ROW]            the row's region, or every region, to another server
  *   split TABLE ROW             so that a region starts at the row
  *   merge TABLE ROW             the row's region with the next
+ *   truncate_region TABLE ROW
  *   flush TABLE
  *   compact TABLE [unflushed]   a flush, unless that is given, then a major compaction
  */
@@ -147,6 +148,7 @@ final class Tool {
       case "regions" -> regions.list(command.table());
       case "move" -> regions.move(command);
       case "split" -> regions.split(command.table(), command.row());
+      case "truncate_region" -> regions.truncate(command.table(), command.row());
       case "merge" -> regions.merge(command.table(), command.row());
       case "flush" -> regions.flush(command.table());
       case "compact" -> regions.compact(command);

@@ -23,7 +23,6 @@ final class BulkLoad {
   private static final byte[] NOTE = {'L'}; // as in src/core/note.h
   private static final byte[] STAMP = Bytes.toBytes("_sk");
   private static final int ROWS_PER_ROUND = 1000;
-  private static final long RETRY_MS = 120_000, PAUSE_MS = 500;
 
   private final IndexedRegion region;
   private final Collection<byte[]> families;
@@ -45,8 +44,7 @@ final class BulkLoad {
       if (index.columns.hasAnyOf(families)) marked.add(index);
     if (marked.isEmpty()) return;
     region.catalog.markLoad(marked, id, true);
-    // Readers look for marks every quarter of a lease.
-    Failures.sleep(region.catalog.attachment.leaseMs / 2);
+    region.catalog.outwaitReaders();
     region.awaitWrites();
     rows = new LoadedRows(region, families);
   }
@@ -62,22 +60,10 @@ final class BulkLoad {
       for (List<LoadedRows.Row> some;
            all != null && !(some = all.next(ROWS_PER_ROUND)).isEmpty();) {
         List<LoadedRows.Row> these = some;
-        persist(() -> putRight(these));
+        region.persist(() -> putRight(these));
       }
     }
-    persist(() -> region.catalog.markLoad(marked, id, false));
-  }
-
-  private void persist(IndexObserver.Work work) throws IOException {
-    for (long started = Failures.steadyMs();; Failures.sleep(PAUSE_MS)) {
-      try {
-        work.run();
-        return;
-      } catch (IOException e) {
-        boolean hopeless = e instanceof DoNotRetryIOException || region.region.isClosed();
-        if (hopeless || Failures.steadyMs() - started > RETRY_MS) throw e;
-      }
-    }
+    region.persist(() -> region.catalog.markLoad(marked, id, false));
   }
 
   private void putRight(List<LoadedRows.Row> some) throws IOException {

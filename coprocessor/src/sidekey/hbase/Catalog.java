@@ -156,6 +156,11 @@ final class Catalog {
 
   // ---- Bulk loads -------------------------------------------------------------------------------
 
+  /** Readers look for marks every quarter of a lease. */
+  void outwaitReaders() throws IOException {
+    Failures.sleep(attachment.leaseMs / 2);
+  }
+
   /** Both at one timestamp, so that a mark that arrives late cannot outlive its removal. */
   void markLoad(List<Index> indexes, byte[] load, boolean lacking) throws IOException {
     List<Mutation> marks = new ArrayList<>();

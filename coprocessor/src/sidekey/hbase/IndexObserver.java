@@ -116,6 +116,7 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
   public void preOpen(ObserverContext<RegionCoprocessorEnvironment> c) {
     quietly("looking at the descriptor",
         () -> DescriptorFiles.outwaitReaders(env.getConfiguration(), region.catalog.attachment));
+    quietly("looking for a truncation", () -> EmptiedRegions.check(env.getConfiguration(), region));
   }
 
   /** A large load often leads to a split, which would cut its indexing short. */

@@ -19,6 +19,7 @@ import org.apache.hadoop.hbase.regionserver.HRegion;
 /** What one open region of an attached table keeps: its locks, versions and work under way. */
 final class IndexedRegion {
   private static final int STRIPES = 1024;
+  private static final long RETRY_MS = 120_000, PAUSE_MS = 500;
 
   final HRegion region;
   final Catalog catalog;
@@ -57,6 +58,19 @@ final class IndexedRegion {
     long least = Math.max(System.currentTimeMillis(), Math.max(floor, inherited) + 1);
     return lastVersions.updateAndGet(
         Arrays.hashCode(row) & (STRIPES - 1), last -> Math.max(least, last + 1));
+  }
+
+  /** For background work, which has no client to retry it. */
+  void persist(IndexObserver.Work work) throws IOException {
+    for (long started = Failures.steadyMs();; Failures.sleep(PAUSE_MS)) {
+      try {
+        work.run();
+        return;
+      } catch (IOException e) {
+        boolean hopeless = e instanceof DoNotRetryIOException || region.isClosed();
+        if (hopeless || Failures.steadyMs() - started > RETRY_MS) throw e;
+      }
+    }
   }
 
   // ---- Durability -------------------------------------------------------------------------------
