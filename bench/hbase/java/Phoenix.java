@@ -101,17 +101,34 @@ final class Phoenix implements Session {
       drain(statement, columns, sink);
     }
 
+    /**
+     * Queries on an uncovered index share a pool of threads on the server, and one of them may shut
+     * it down under another. That one is repeated, as an application would.
+     */
     private void drain(PreparedStatement statement, int[] columns, Consumer<Object[]> sink)
         throws SQLException {
+      for (int tries = 1;; tries++) {
+        try {
+          fetch(statement, columns).forEach(sink);
+          return;
+        } catch (SQLException e) {
+          if (tries == 10 || !String.valueOf(e.getMessage()).contains("ShutdownOnUnused")) throw e;
+        }
+      }
+    }
+
+    private List<Object[]> fetch(PreparedStatement statement, int[] columns) throws SQLException {
+      List<Object[]> rows = new ArrayList<>();
       try (ResultSet results = statement.executeQuery()) {
         while (results.next()) {
           Object[] row = new Object[shape.names.length];
           for (int i = 0; i < columns.length; i++) {
             row[columns[i]] = results.getObject(i + 1);
           }
-          sink.accept(row);
+          rows.add(row);
         }
       }
+      return rows;
     }
 
     private void selectInTwoSteps(Shape.Question q, int[] columns, Consumer<Object[]> sink)
