@@ -18,7 +18,7 @@ function(test_programs folder)
 endfunction()
 
 # Tests in unit/LAYER see that layer and those below it.
-foreach(layer base core io store catalog index sql server)
+foreach(layer base core io store catalog search index sql server)
   test_programs(unit/${layer} sk_${layer})
 endforeach()
 

@@ -2,6 +2,7 @@
 
 With SIDEKEY_TEST_STORE=hbase, each test's store is a namespace of its own on the cluster that
 $SIDEKEY_TEST_HBASE and $SIDEKEY_TEST_CLUSTER name. A test without a marker runs on both stores.
+Those marked `slow` run only with SIDEKEY_TEST_FULL=1.
 """
 
 import os
@@ -20,14 +21,18 @@ from workload import GROUPS, Fill
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "embedded: needs a local store, or is alike on any store")
     config.addinivalue_line("markers", "hbase: needs a cluster")
+    config.addinivalue_line("markers", "slow: runs only with SIDEKEY_TEST_FULL=1")
     # A background job inherits an ignored SIGINT, and would hand that on to the program.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    other = "embedded" if ON_HBASE else "hbase"
-    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(other)])
-    items[:] = [item for item in items if not item.get_closest_marker(other)]
+    unwanted = {"embedded" if ON_HBASE else "hbase"}
+    if os.environ.get("SIDEKEY_TEST_FULL") != "1":
+        unwanted.add("slow")
+    left_out = [item for item in items if any(map(item.get_closest_marker, unwanted))]
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.fixture(autouse=True)
