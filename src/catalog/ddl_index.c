@@ -2,7 +2,7 @@
 #include "catalog/ddl_parser.h"
 
 static const sk_refusal REFUSALS[] = {
-    {"USING", "USING is not supported: there is one kind of index"},
+    {"USING", "USING goes between the table's name and the columns"},
     {"COLLATE", sk_no_collate},
     {"NULLS", "NULLS FIRST and NULLS LAST are not supported: NULL is the lowest value"},
     {0},
@@ -125,6 +125,8 @@ sk_status sk_ddl_define_index(sk_index *index, sk_arena *arena, const char *sql,
     *index = (sk_index){.name = head.index, .sql = head.sql};
 
     sk_columns held = {0};
+    bool searches = sk_parser_accept(&p, "USING");
+    if (searches) SK_TRY(sk_parse_search_method(&p));
     SK_TRY(parse_keys(index, &held, &p, table));
     for (bool has_options = false; p.token.kind != SK_TOKEN_END;) {
         if (!index->covered && sk_parser_accept(&p, "INCLUDE")) {
@@ -134,13 +136,15 @@ sk_status sk_ddl_define_index(sk_index *index, sk_arena *arena, const char *sql,
             SK_TRY(sk_parse_predicate(index, &p, table));
         } else if (!has_options && sk_parser_accept(&p, "WITH")) {
             has_options = true;
-            SK_TRY(sk_parse_options(index, &p, OPTIONS, SK_COUNT(OPTIONS)));
+            SK_TRY(searches ? sk_parse_search_options(index, &p)
+                            : sk_parse_options(index, &p, OPTIONS, SK_COUNT(OPTIONS)));
         } else {
             SK_TRY(sk_parser_screen(&p, REFUSALS));
             return sk_parser_expected(&p,
                                       "one INCLUDE, WHERE or WITH, or the end of the statement");
         }
     }
+    if (searches) return sk_finish_search_index(index, &p, table);
     return index->nulls == SK_NULLS_SKIP ? sk_index_skip_nulls(index, arena, table, err)
                                          : SIDEKEY_OK;
 }

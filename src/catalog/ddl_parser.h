@@ -117,6 +117,11 @@ sk_status sk_parse_retuning(sk_tuning *tuning, sk_parser *p);
 /* ddl_expr.c: sets `expr` and `inputs` of a generated column, which is one of the table's. */
 sk_status sk_parse_generated(sk_column *column, sk_parser *p, const sk_table *table);
 
+/* ddl_search.c: what follows USING, the list after WITH, and the checks of the whole statement. */
+sk_status sk_parse_search_method(sk_parser *p);
+sk_status sk_parse_search_options(sk_index *index, sk_parser *p);
+sk_status sk_finish_search_index(sk_index *index, const sk_parser *p, const sk_table *table);
+
 /* ddl_predicate.c: sets `where` and `where_count`. */
 sk_status sk_parse_predicate(sk_index *index, sk_parser *p, const sk_table *table);
 

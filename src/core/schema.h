@@ -99,6 +99,13 @@ typedef enum sk_basis {
     SK_BASIS_COUNT
 } sk_basis;
 
+/* USING opensearch: where and how a search server keeps an index. */
+typedef struct sk_search_options {
+    const char *url;      /* with no slash at its end; NULL for an ordinary index */
+    const char *analyzer; /* NULL for Sidekey's own */
+    unsigned shards;      /* 0 leaves that to the server */
+} sk_search_options;
+
 typedef struct sk_index {
     /* From CREATE INDEX. */
     const char *name;
@@ -114,6 +121,7 @@ typedef struct sk_index {
     unsigned buckets; /* 1 means no salt; 0, not chosen yet */
     sk_salt salt;
     sk_tuning tuning;
+    sk_search_options search;
     bool journals; /* on_failure = 'journal' */
     /* Whether rows whose first key column is NULL have entries. Skipping them is one more
      * restriction in `where`, which sk_index_skip_nulls() adds. */
@@ -183,6 +191,19 @@ sk_status sk_index_skip_nulls(sk_index *index, sk_arena *arena, const sk_table *
 static inline bool sk_index_is_coprocessed(const sk_index *index)
 {
     return index->maintenance == SK_MAINTENANCE_COPROCESSOR;
+}
+
+/* Whether the index follows HBase's log, and so may lack recent writes. */
+static inline bool sk_index_is_async(const sk_index *index)
+{
+    return index->maintenance == SK_MAINTENANCE_ASYNC;
+}
+
+/* Whether a search server holds the index, as documents. Such an index is async, serves only MATCH,
+ * and has no entries and no table: `stored` names it on that server. */
+static inline bool sk_index_is_search(const sk_index *index)
+{
+    return index->search.url != NULL;
 }
 
 /* NULL if the table has no index of that name. */
