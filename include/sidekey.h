@@ -165,6 +165,8 @@ typedef struct sidekey_options {
     uint64_t rows_per_second;
     /* CREATE INDEX returns before the build, which is left to sidekey_build(). */
     bool detach_builds;
+    /* Every query is run as if it had set `wait`, those in SQL included. */
+    bool wait;
 } sidekey_options;
 
 #define SIDEKEY_ANY_SCAN UINT64_MAX
@@ -198,6 +200,7 @@ typedef enum sidekey_operator {
     SIDEKEY_PREFIX,  /* a TEXT or BLOB starts with any of the values, byte for byte */
     SIDEKEY_IS_NULL, /* these two take no value */
     SIDEKEY_NOT_NULL,
+    SIDEKEY_MATCH, /* a TEXT has the words of one value, by a search index: see docs/search.md */
 } sidekey_operator;
 
 typedef struct sidekey_condition {
@@ -228,6 +231,7 @@ typedef struct sidekey_query {
     const char *after;
     bool timed;      /* measure the times in sidekey_stats */
     bool allow_scan; /* lift the store's scan_limit for this query */
+    bool wait;       /* first do as sidekey_wait() does, with the default timeout */
 } sidekey_query;
 
 typedef struct sidekey_cursor sidekey_cursor;
@@ -265,6 +269,13 @@ typedef struct sidekey_stats {
 /* The work done so far; it lives as long as the cursor. */
 SIDEKEY_API const sidekey_stats *sidekey_cursor_stats(const sidekey_cursor *cursor);
 SIDEKEY_API void sidekey_cursor_close(sidekey_cursor *cursor);
+
+/* A query through an asynchronous index may miss rows that were written lately. This returns once
+ * the table's asynchronous indexes hold every write that was acknowledged before the call, and at
+ * once if it has none. After `timeout_ms`, or with 0 the store's, it fails with SIDEKEY_UNAVAILABLE
+ * and names the likely cause. */
+SIDEKEY_API sidekey_status sidekey_wait(sidekey_db *db, const char *table, uint64_t timeout_ms,
+                                        sidekey_error *err);
 
 /* ---- Writes ---------------------------------------------------------------------------------- */
 
@@ -411,8 +422,12 @@ typedef struct sidekey_index_info {
     int64_t entries;         /* -1 if not measured */
     int64_t bytes;           /* likewise */
     const char *detail;      /* on HBase, how far a build has come or why it is outdated; else "" */
-    const char *maintenance; /* on HBase, "client" or "coprocessor"; else "" */
+    const char *maintenance; /* on HBase, "client", "coprocessor" or "async"; else "" */
     sidekey_journal_info journal; /* read only if measured */
+    /* How far an asynchronous index is behind its table, by the daemon's latest beacons. -1 for
+     * other indexes, if not measured, or if no beacon has arrived yet. */
+    int64_t lag_ms;
+    const char *advice; /* if measured, what would bring that lag down; else "" */
 } sidekey_index_info;
 
 typedef struct sidekey_table_info {

@@ -108,6 +108,7 @@ static sk_status check_operands(sk_type type, sidekey_operator op, size_t count,
             return sk_fail(err, SIDEKEY_INVALID, "only TEXT and BLOB values have prefixes");
         if (count <= SK_MAX_IN_LIST) return SIDEKEY_OK;
         return sk_fail(err, SIDEKEY_LIMIT, "a list may have at most %d values", SK_MAX_IN_LIST);
+    case SIDEKEY_MATCH: return sk_fail(err, SIDEKEY_INVALID, "MATCH needs a search index");
     }
     return sk_fail(err, SIDEKEY_INVALID, "there is no operator number %d", (int)op);
 }
