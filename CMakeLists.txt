@@ -3,6 +3,7 @@ project(sidekey VERSION 0.1.0 LANGUAGES C)
 
 option(SIDEKEY_DEVELOP "Also build the tests and benchmarks, and fail on warnings" OFF)
 option(SIDEKEY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SIDEKEY_DAEMON "Also build sidekey-serve, which needs ZooKeeper's client and librdkafka" ON)
 option(SIDEKEY_COPROCESSOR "Also build the coprocessor's jar, which needs a JDK and Maven" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -32,7 +33,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 foreach(package lmdb sqlite3 jansson libxxhash libutf8proc libedit libprotobuf-c expat zlib
-                libcurl rdkafka)
+                libcurl)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 
@@ -83,10 +84,27 @@ set_target_properties(sidekey PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 # The command holds the library, so it runs anywhere.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(sidekey_cli ${sources})
-target_include_directories(sidekey_cli PRIVATE cli)
-target_link_libraries(sidekey_cli PRIVATE sk_api PkgConfig::libedit PkgConfig::libutf8proc)
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+add_library(sk_cli STATIC ${sources})
+target_include_directories(sk_cli PUBLIC cli)
+target_link_libraries(sk_cli PUBLIC sk_api PkgConfig::libedit PkgConfig::libutf8proc)
+add_executable(sidekey_cli cli/main.c)
+target_link_libraries(sidekey_cli PRIVATE sk_cli)
 set_target_properties(sidekey_cli PROPERTIES OUTPUT_NAME sidekey)
+
+# `sidekey serve` runs a program of its own, so that nothing else loads these libraries.
+if(SIDEKEY_DAEMON AND EXISTS ${PROJECT_SOURCE_DIR}/src/index/feed.c)
+  foreach(package rdkafka libcrypto)
+    pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
+  endforeach()
+  find_library(ZOOKEEPER zookeeper_mt REQUIRED)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS daemon/*.c)
+  add_executable(sidekey-serve ${sources})
+  target_include_directories(sidekey-serve PRIVATE daemon)
+  target_link_libraries(sidekey-serve PRIVATE sk_cli ${ZOOKEEPER} PkgConfig::rdkafka
+                                              PkgConfig::libcrypto)
+  add_dependencies(sidekey_cli sidekey-serve)
+endif()
 
 # What runs inside region servers is no part of the library.
 layer(server sk_catalog)

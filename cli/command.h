@@ -33,6 +33,7 @@ typedef struct command {
 
 extern const command sql_command, load_command, build_command, verify_command, why_command,
     status_command, inspect_command, install_command, upgrade_command, uninstall_command;
+extern const command serve_command;
 
 /* All that the program accepts. */
 typedef struct grammar {

@@ -14,6 +14,7 @@ static const command *const commands[] = {
     &verify_command,
     &why_command,
     &status_command,
+    &serve_command,
     &inspect_command,
     &install_command,
     &upgrade_command,

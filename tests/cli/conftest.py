@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from daemons import Daemons
 from harness import ON_HBASE, ROOT, Sidekey, installed
 from java_client import Janitor, JavaClient
 from workload import GROUPS, Fill
@@ -92,6 +93,13 @@ def coprocessed(namespace: str) -> Iterator[Sidekey]:
     program = installed(namespace)
     yield program
     program.close()
+
+
+@pytest.fixture
+def daemons(tmp_path: Path, namespace: str) -> Iterator[Daemons]:
+    """Starts `sidekey serve`. Each must stop cleanly at the end, before `namespace` is dropped."""
+    with Daemons(tmp_path) as started:
+        yield started
 
 
 @pytest.fixture

@@ -2,9 +2,8 @@
 
 enum {
     SIZE_BYTES = 4,
-    CELL_SIZES = 8,          /* of the key and the value */
-    KEY_TAIL = 9,            /* the timestamp and the type */
-    KEY_FIXED = 3 + KEY_TAIL /* and the sizes of the row and the family */
+    CELL_SIZES = 8,             /* of the key and the value */
+    KEY_FIXED = 3 + SK_KEY_TAIL /* with the sizes of the row and the family */
 };
 
 /* ---- Messages -------------------------------------------------------------------------------- */
@@ -89,7 +88,6 @@ static void add_message(sk_buf *out, const ProtobufCMessage *message)
 
 void sk_add_greeting(sk_buf *out, const char *service, const char *user)
 {
-    static const uint8_t preamble[] = {'H', 'B', 'a', 's', 0, 80}; /* version 0, no credentials */
     Skpb__ConnectionHeader__User who = SKPB__CONNECTION_HEADER__USER__INIT;
     Skpb__ConnectionHeader__Version version = SKPB__CONNECTION_HEADER__VERSION__INIT;
     Skpb__ConnectionHeader header = SKPB__CONNECTION_HEADER__INIT;
@@ -102,12 +100,12 @@ void sk_add_greeting(sk_buf *out, const char *service, const char *user)
     who.name = (char *)user;
     header.user = &who;
     header.service = (char *)service;
-    header.cell_codec = "org.apache.hadoop.hbase.codec.KeyValueCodec";
+    header.cell_codec = SK_CELL_CODEC;
     header.version = &version;
 
     size_t size = protobuf_c_message_get_packed_size(&header.base);
-    if (!sk_buf_reserve(out, sizeof preamble + SIZE_BYTES + size)) return;
-    sk_buf_add(out, sk_slice_of(preamble, sizeof preamble));
+    if (!sk_buf_reserve(out, SK_PREAMBLE.size + SIZE_BYTES + size)) return;
+    sk_buf_add(out, SK_PREAMBLE);
     sk_buf_add_be(out, SIZE_BYTES, size);
     add_message(out, &header.base);
 }
@@ -116,7 +114,7 @@ void sk_add_frame(sk_buf *out, const ProtobufCMessage *header, const ProtobufCMe
                   sk_slice cells)
 {
     size_t header_size = protobuf_c_message_get_packed_size(header);
-    size_t message_size = protobuf_c_message_get_packed_size(message);
+    size_t message_size = message ? protobuf_c_message_get_packed_size(message) : 0;
     size_t most = SIZE_BYTES + 2 * SK_VARINT_MAX + header_size + message_size + cells.size;
     if (!sk_buf_reserve(out, most)) return;
 
@@ -124,8 +122,10 @@ void sk_add_frame(sk_buf *out, const ProtobufCMessage *header, const ProtobufCMe
     out->size += SIZE_BYTES;
     sk_buf_add_varint(out, header_size);
     add_message(out, header);
-    sk_buf_add_varint(out, message_size);
-    add_message(out, message);
+    if (message) {
+        sk_buf_add_varint(out, message_size);
+        add_message(out, message);
+    }
     sk_buf_add(out, cells);
     sk_store_be(out->data + start, SIZE_BYTES, out->size - start - SIZE_BYTES);
 }
@@ -177,17 +177,31 @@ static inline bool take_prefixed(sk_slice *bytes, sk_slice *in, size_t width)
            sk_take_bytes(bytes, in, sk_load_be(size.data, width));
 }
 
+static inline bool parse_key(sk_raw_cell *cell, sk_slice key)
+{
+    if (!take_prefixed(&cell->row, &key, 2) || !take_prefixed(&cell->name.family, &key, 1) ||
+        key.size < SK_KEY_TAIL)
+        return false;
+    cell->name.qualifier = sk_slice_head(key, key.size - SK_KEY_TAIL);
+    cell->time = (int64_t)sk_load_be(key.data + key.size - SK_KEY_TAIL, 8);
+    return true;
+}
+
+bool sk_key_parse(sk_raw_cell *cell, sk_cell_type *type, sk_slice key)
+{
+    if (!parse_key(cell, key)) return false;
+    *type = (sk_cell_type)key.data[key.size - 1];
+    return true;
+}
+
 bool sk_take_cell(sk_raw_cell *cell, sk_slice *block)
 {
     sk_slice rest = *block, body, sizes, key;
     if (!take_prefixed(&body, &rest, SIZE_BYTES) || !sk_take_bytes(&sizes, &body, CELL_SIZES) ||
         !sk_take_bytes(&key, &body, sk_load_be(sizes.data, SIZE_BYTES)) ||
         !sk_take_bytes(&cell->value, &body, sk_load_be(sizes.data + SIZE_BYTES, SIZE_BYTES)) ||
-        !take_prefixed(&cell->row, &key, 2) || !take_prefixed(&cell->name.family, &key, 1) ||
-        key.size < KEY_TAIL)
+        !parse_key(cell, key))
         return false;
-    cell->name.qualifier = sk_slice_head(key, key.size - KEY_TAIL);
-    cell->time = (int64_t)sk_load_be(key.data + key.size - KEY_TAIL, 8);
     *block = rest;
     return true;
 }

@@ -46,7 +46,11 @@ typedef struct sk_framer {
  * if more is needed. One over SK_MAX_FRAME is SIDEKEY_CORRUPT. */
 sk_status sk_framer_feed(sk_buf *frame, sk_framer *framer, sk_slice *in, sk_error *err);
 
-/* These add nothing if memory runs out, and leave out->failed set. */
+/* What a client sends first: version 0, and no credentials. A u32 size and a header follow. */
+#define SK_PREAMBLE sk_slice_of("HBas\0\x50", 6)
+#define SK_CELL_CODEC "org.apache.hadoop.hbase.codec.KeyValueCodec"
+
+/* These add nothing if memory runs out, and leave out->failed set. `message` may be NULL. */
 void sk_add_greeting(sk_buf *out, const char *service, const char *user);
 void sk_add_frame(sk_buf *out, const ProtobufCMessage *header, const ProtobufCMessage *message,
                   sk_slice cells);
@@ -64,8 +68,12 @@ bool sk_response_parse(sk_response *response, sk_slice frame, sk_arena *arena);
 typedef enum sk_cell_type {
     SK_PUT_CELL = 4,
     SK_VERSION_MARKER = 8,
-    SK_COLUMN_MARKER = 12
+    SK_FAMILY_VERSION_MARKER = 10,
+    SK_COLUMN_MARKER = 12,
+    SK_FAMILY_MARKER = 14
 } sk_cell_type;
+
+enum { SK_KEY_TAIL = 9 }; /* the timestamp and the type */
 
 /* The timestamp that a server replaces with its own time. */
 #define SK_SERVER_TIME INT64_MAX
@@ -73,6 +81,9 @@ typedef enum sk_cell_type {
 /* The row must fit SK_MAX_HBASE_KEY, and the family 127 bytes. */
 void sk_add_key(sk_buf *out, const sk_raw_cell *cell, sk_cell_type type);
 void sk_add_cell(sk_buf *block, const sk_raw_cell *cell, sk_cell_type type);
+
+/* Sets all of the cell but its value. False if the key is malformed. */
+bool sk_key_parse(sk_raw_cell *cell, sk_cell_type *type, sk_slice key);
 
 /* These consume the front of a block, and return false at its end or where it is malformed. */
 bool sk_take_cell(sk_raw_cell *cell, sk_slice *block);

@@ -19,6 +19,7 @@ import org.apache.hadoop.hbase.client.TableDescriptor;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
 import org.apache.hadoop.hbase.io.compress.Compression;
 import org.apache.hadoop.hbase.io.encoding.DataBlockEncoding;
+import org.apache.hadoop.hbase.replication.ReplicationPeerDescription;
 import org.apache.hadoop.hbase.util.Bytes;
 
 record Tables(Admin admin, PrintStream out) {
@@ -128,6 +129,11 @@ record Tables(Admin admin, PrintStream out) {
       for (SnapshotDescription snapshot : admin.listSnapshots()) {
         if (snapshot.getTableName().getNamespaceAsString().equals(namespace)) {
           admin.deleteSnapshot(snapshot.getName());
+        }
+      }
+      for (ReplicationPeerDescription peer : admin.listReplicationPeers()) {
+        if (peer.getPeerConfig().getClusterKey().endsWith("/" + namespace)) {
+          admin.removeReplicationPeer(peer.getPeerId());
         }
       }
       for (TableName name : admin.listTableNamesByNamespace(namespace)) drop(name);

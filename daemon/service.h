@@ -1,0 +1,34 @@
+/* The daemon's parts, put together as its options ask.
+ *
+ *     HBase -> sink -> indexer                             by default
+ *     HBase -> sink -> publisher -> Kafka                  --publish
+ *                                   Kafka -> consumer -> indexer        --consume */
+#ifndef DAEMON_SERVICE_H
+#define DAEMON_SERVICE_H
+
+#include "kafka/client.h"
+
+/* The strings are NULL where the option was not given. */
+typedef struct service_options {
+    const char *store;
+    uint64_t timeout_ms;
+    const char *listen, *advertise;
+    const char *publish, *consume; /* topics */
+    bool with_values;
+    kafka_options kafka;
+} service_options;
+
+static inline bool service_listens(const service_options *options)
+{
+    return options->publish || !options->consume;
+}
+
+typedef struct service service;
+
+/* Borrows the options. */
+sk_status service_start(service **s, const service_options *options, sk_error *err);
+
+/* Finishes the work that is under way, however long that takes. */
+void service_stop(service *s);
+
+#endif
