@@ -50,6 +50,8 @@ static void add_stores(sk_buf *out)
         "  namespace=NS                    where the catalog and unqualified tables live\n"
         "  maintenance=coprocessor         indexes follow every HBase client; needs 'install'\n"
         "  maintenance=client              every write to an indexed table goes through Sidekey\n"
+        "  maintenance=async               indexes follow with some lag; needs 'serve'\n"
+        "  zookeeper=HOST:2181,.../hbase   for async indexes: ZooKeeper, as the servers reach it\n"
         "  lease_ms=N                      how long definitions are cached (default: 2000)\n");
 }
 

@@ -12,7 +12,7 @@ static const command *const commands[] = {
     &load_command,
     &build_command,
     &verify_command,
-    &why_command,
+    &why_command, &wait_command,
     &status_command,
     &serve_command,
     &inspect_command,

@@ -7,7 +7,8 @@
 static const sidekey_result_column columns[] = {
     {"table", SIDEKEY_TEXT},       {"index", SIDEKEY_TEXT},        {"state", SIDEKEY_TEXT},
     {"rows", SIDEKEY_INTEGER},     {"bytes", SIDEKEY_INTEGER},     {"buckets", SIDEKEY_INTEGER},
-    {"maintenance", SIDEKEY_TEXT}, {"journaled", SIDEKEY_INTEGER}, {"detail", SIDEKEY_TEXT},
+    {"maintenance", SIDEKEY_TEXT}, {"journaled", SIDEKEY_INTEGER}, {"lag_ms", SIDEKEY_INTEGER},
+    {"detail", SIDEKEY_TEXT},
 };
 
 static sidekey_value measure(const printer *p, int64_t number)
@@ -36,6 +37,7 @@ static sk_status print_cause(printer *p, sidekey_value table, sidekey_value inde
                            none,
                            none,
                            sidekey_integer((int64_t)cause->entries),
+                           none,
                            sidekey_text(sk_buf_str(&detail))};
     sk_status status = sk_buf_check(&detail, err);
     if (!status) status = printer_row(p, row, err);
@@ -47,7 +49,7 @@ static sk_status print_table(printer *p, const sidekey_table_info *table, sk_err
 {
     sidekey_value name = sidekey_text(table->name), none = printer_nothing(p);
     sidekey_value own[] = {
-        name, none, none, measure(p, table->rows), measure(p, table->bytes), none,
+        name, none, none, measure(p, table->rows), measure(p, table->bytes), none, none,
         none, none, none};
     SK_TRY(printer_row(p, own, err));
     for (size_t i = 0; i < table->index_count; i++) {
@@ -60,6 +62,7 @@ static sk_status print_table(printer *p, const sidekey_table_info *table, sk_err
                                sidekey_integer(index->buckets),
                                text_or_nothing(p, index->maintenance),
                                measure(p, index->journal.entries),
+                               measure(p, index->lag_ms),
                                text_or_nothing(p, index->detail)};
         SK_TRY(printer_row(p, row, err));
         for (size_t j = 0; j < index->journal.cause_count; j++)
@@ -84,6 +87,7 @@ static void advise(console *c, const sidekey_table_info *table)
         if (strcmp(index->state, "ready") != 0)
             console_say(c, "Index %s %s: sidekey build %s", index->name, remedy_for(index),
                         index->name);
+        if (*index->advice) console_say(c, "Index %s lags: %s", index->name, index->advice);
         if (index->journal.entries > 0)
             console_say(
                 c, "The journal of %s has %s. Once the cause is gone: sidekey verify %s --repair",
@@ -121,7 +125,8 @@ const command status_command = {
         "its indexes with its state, entries, bytes and salt buckets. On HBase rows are\n"
         "not counted, and `detail` says how far a build is, or why an index is outdated.\n"
         "There `maintenance` says who writes an index, and `journaled` how many entries\n"
-        "wait in its journal. Each cause of those gets a row of its own.",
+        "wait in its journal. Each cause of those gets a row of its own. `lag_ms` is how far\n"
+        "an asynchronous index is behind its table.",
     .options = (const option_spec[]){FORMAT_OPTION, {0}},
     .examples = "sidekey --store shop status\n"
                 "sidekey --store shop status orders --format json",

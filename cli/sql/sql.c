@@ -64,6 +64,7 @@ static sk_status run_sql(session *s, const arguments *args, sk_error *err)
     if (sh.interactive && !format_name) format_name = table_format.name;
     SK_TRY(format_find(&sh.format, &s->console, format_name, err));
     s->options.detach_builds = option_value(args, "detach");
+    s->options.wait = option_value(args, "wait");
     SK_TRY(session_open(s, STORE_MAY_BE_NEW, err));
     SK_TRY(shell_connect(&sh, err));
     sk_status status = script           ? run_argument(&sh, sk_slice_str(script), err)
@@ -88,6 +89,7 @@ const command sql_command = {
             FORMAT_OPTION,
             {"timer", NULL, "show how long each statement takes, on stderr"},
             {"allow-scan", NULL, "on HBase, let a full scan go past 100,000 rows"},
+            {"wait", NULL, "let asynchronous indexes catch up before each query that reads one"},
             RATE_OPTION,
             {"detach", NULL,
              "on HBase, leave the build of each new index running in the\n"

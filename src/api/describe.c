@@ -6,6 +6,8 @@
 #include "catalog/record.h"
 #include "index/checkpoint.h"
 #include "index/journal_census.h"
+#include "index/lag.h"
+#include "index/peering.h"
 
 typedef struct description {
     sidekey_catalog result; /* first, so that the two pointers convert */
@@ -60,7 +62,6 @@ static sk_status describe_index(sidekey_index_info *info, sk_arena *arena, const
     sk_size size;
     measured &= index->state != SK_INDEX_IDLE;
     SK_TRY(measure(&size, measured ? session : NULL, &index->stored, err));
-    const char *maintenance = sk_index_is_coprocessed(index) ? "coprocessor" : "client";
     *info = (sidekey_index_info){
         .name = copy(arena, index->name),
         .sql = copy(arena, index->sql),
@@ -68,17 +69,34 @@ static sk_status describe_index(sidekey_index_info *info, sk_arena *arena, const
         .buckets = index->buckets,
         .entries = size.rows,
         .bytes = size.bytes,
-        .maintenance = session->ops->cluster ? maintenance : "",
+        .maintenance = session->ops->cluster ? sk_maintenance_name(index->maintenance) : "",
         .journal.entries = -1,
+        .lag_ms = -1,
+        .advice = "",
     };
     if (measured && sk_has_journal(index))
         SK_TRY(describe_journal(&info->journal, arena, session, index, err));
     return explain_state(&info->detail, arena, session, index, err);
 }
 
-static sk_status describe_table(sidekey_table_info *info, sk_arena *arena, const sk_table *table,
-                                sk_session *session, bool measured, sk_error *err)
+static sk_status describe_lag(sidekey_index_info *indexes, sk_arena *arena, const sk_view *view,
+                              sk_error *err)
 {
+    sk_lag lag;
+    SK_TRY(sk_lag_measure(&lag, arena, view, err));
+    for (size_t i = 0; i < view->table->index_count; i++) {
+        if (!sk_index_is_fed(&view->table->indexes[i])) continue;
+        indexes[i].lag_ms = lag.ms;
+        indexes[i].advice = sk_lag_advice(&lag);
+    }
+    return SIDEKEY_OK;
+}
+
+static sk_status describe_table(sidekey_table_info *info, sk_arena *arena, const sk_view *view,
+                                bool measured, sk_error *err)
+{
+    const sk_table *table = view->table;
+    sk_session *session = view->session;
     sidekey_column_info *columns = sk_arena_new(arena, sidekey_column_info, table->column_count);
     sidekey_index_info *indexes = sk_arena_new(arena, sidekey_index_info, table->index_count);
     if (!columns || !indexes) return sk_no_memory(err);
@@ -94,6 +112,7 @@ static sk_status describe_table(sidekey_table_info *info, sk_arena *arena, const
     }
     for (size_t i = 0; i < table->index_count; i++)
         SK_TRY(describe_index(&indexes[i], arena, &table->indexes[i], session, measured, err));
+    if (measured && sk_table_is_fed(table)) SK_TRY(describe_lag(indexes, arena, view, err));
     sk_size size;
     SK_TRY(measure(&size, measured ? session : NULL, &table->stored, err));
     *info = (sidekey_table_info){
@@ -110,13 +129,15 @@ static sk_status describe_table(sidekey_table_info *info, sk_arena *arena, const
 }
 
 static sk_status describe_tables(description *self, const sk_table *const *tables, size_t count,
-                                 sk_session *session, bool measured, sk_error *err)
+                                 sk_view view, bool measured, sk_error *err)
 {
     sidekey_table_info *infos = sk_arena_new(&self->arena, sidekey_table_info, count);
     if (!infos) return sk_no_memory(err);
     self->result = (sidekey_catalog){infos, count};
-    for (size_t i = 0; i < count; i++)
-        SK_TRY(describe_table(&infos[i], &self->arena, tables[i], session, measured, err));
+    for (size_t i = 0; i < count; i++) {
+        view.table = tables[i];
+        SK_TRY(describe_table(&infos[i], &self->arena, &view, measured, err));
+    }
     return SIDEKEY_OK;
 }
 
@@ -126,14 +147,14 @@ sidekey_status sidekey_describe(sidekey_catalog **catalog, sidekey_db *db, const
     *catalog = NULL;
     description *self = calloc(1, sizeof *self);
     if (!self) return sk_no_memory(err);
-    sk_view view = {0};
+    sk_view view = {db};
     sk_table_list all = {0};
     sk_status status = table ? sk_view_open(&view, db, SK_READ, table, err)
                              : sk_session_begin(&view.session, db->store, SK_READ, err);
     if (!status && !table) status = sk_catalog_list(&all, db->catalog, view.session, err);
     if (!status)
         status = describe_tables(self, table ? &view.table : all.tables, table ? 1 : all.count,
-                                 view.session, measured, err);
+                                 view, measured, err);
     sk_table_list_free(&all);
     sk_view_close(&view);
     if (status)

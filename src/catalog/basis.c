@@ -2,10 +2,12 @@
 
 #include "base/hash.h"
 #include "catalog/questions.h"
+#include "catalog/reach.h"
 #include "catalog/shelf.h"
 #include "store/stream.h"
 
-static const sk_basis TABLES[] = {SK_BASIS_TABLE, SK_BASIS_INDEX_TABLE, SK_BASIS_JOURNAL};
+static const sk_basis TABLES[] = {SK_BASIS_TABLE, SK_BASIS_INDEX_TABLE, SK_BASIS_JOURNAL,
+                                  SK_BASIS_TRAIL};
 
 uint64_t sk_basis_of_layout(const sk_layout *layout)
 {
@@ -23,7 +25,8 @@ static const char *name_of(const sk_table *table, const sk_index *index, sk_basi
 {
     return part == SK_BASIS_TABLE         ? table->stored.name
            : part == SK_BASIS_INDEX_TABLE ? index->stored.name
-                                          : index->journal.name;
+           : part == SK_BASIS_JOURNAL     ? index->journal.name
+                                          : index->trail.name;
 }
 
 sk_status sk_basis_take(sk_index *index, sk_basis part, sk_session *session, const sk_table *table,
@@ -58,15 +61,15 @@ static sk_status check_tables(sk_index *indexes, bool *renewed, sk_session *sess
     const char *names[1 + 2 * SK_MAX_INDEXES] = {table->stored.name};
     uint64_t incarnations[SK_COUNT(names)];
     size_t count = 1;
-    for (size_t i = 0; i < table->index_count; i++) {
-        names[count++] = indexes[i].stored.name;
-        if (indexes[i].journal.name) names[count++] = indexes[i].journal.name;
-    }
+    for (const sk_index *index = indexes; index < indexes + table->index_count; index++)
+        for (size_t i = 1; i < SK_COUNT(TABLES); i++)
+            if (name_of(table, index, TABLES[i])) names[count++] = name_of(table, index, TABLES[i]);
     SK_TRY(session->ops->cluster->identify(incarnations, session, names, count, err));
 
     const uint64_t *next = incarnations + 1;
     for (sk_index *index = indexes; index < indexes + table->index_count; index++)
-        for (size_t i = 0; i < SK_COUNT(TABLES) && (!i || name_of(table, index, TABLES[i])); i++) {
+        for (size_t i = 0; i < SK_COUNT(TABLES); i++) {
+            if (!name_of(table, index, TABLES[i])) continue;
             uint64_t now = i ? *next++ : incarnations[0];
             if (!stands(index) || now == index->basis[TABLES[i]]) continue;
             if (was_merely_disabled(index, TABLES[i], now, session, table)) {
@@ -79,9 +82,24 @@ static sk_status check_tables(sk_index *indexes, bool *renewed, sk_session *sess
     return SIDEKEY_OK;
 }
 
-static sk_basis judge_layout(const sk_index *index, const sk_layout *layout)
+static bool lacks_replication(const sk_table *table, const sk_index *index, const sk_layout *layout)
+{
+    sk_reach reach;
+    sk_error ignored;
+    if (!sk_index_is_async(index) || index->state == SK_INDEX_ANNOUNCING ||
+        sk_reach_find(&reach, table, index, &ignored))
+        return false;
+    for (size_t i = 0; i < layout->family_count; i++)
+        if (!layout->families[i].replicated &&
+            sk_reach_has_family(&reach, table, layout->families[i].name))
+            return true;
+    return false;
+}
+
+static sk_basis judge_layout(const sk_table *table, const sk_index *index, const sk_layout *layout)
 {
     if (index->basis[SK_BASIS_TTL] != sk_basis_of_layout(layout)) return SK_BASIS_TTL;
+    if (lacks_replication(table, index, layout)) return SK_BASIS_FEED;
     bool detached = sk_index_is_coprocessed(index) &&
                     index->basis[SK_BASIS_ATTACHMENT] != layout->attachment.token;
     return detached ? SK_BASIS_ATTACHMENT : SK_BASIS_COUNT;
@@ -98,12 +116,15 @@ static sk_status check_layout(sk_index *indexes, sk_session *session, const sk_t
     sk_status status = cluster->describe(&layout, &arena, session, table->stored.name, true, err);
     bool doubted = false;
     for (size_t i = 0; !status && i < table->index_count; i++)
-        doubted |= stands(&indexes[i]) && judge_layout(&indexes[i], &layout) != SK_BASIS_COUNT;
-    /* That answer may be older than the index. */
-    if (doubted && !cluster->describe(&fresh, &arena, session, table->stored.name, false, &ignored))
-        layout = fresh;
-    for (size_t i = 0; !status && i < table->index_count; i++)
-        if (stands(&indexes[i])) indexes[i].broken = judge_layout(&indexes[i], &layout);
+        doubted |=
+            stands(&indexes[i]) && judge_layout(table, &indexes[i], &layout) != SK_BASIS_COUNT;
+    /* That answer may be older than the index. Without a better one, an async index is spared, as
+     * the daemon would make the verdict final. */
+    bool sure =
+        doubted && !cluster->describe(&fresh, &arena, session, table->stored.name, false, &ignored);
+    for (size_t i = 0; doubted && i < table->index_count; i++)
+        if (stands(&indexes[i]) && (sure || !sk_index_is_async(&indexes[i])))
+            indexes[i].broken = judge_layout(table, &indexes[i], sure ? &fresh : &layout);
     sk_arena_free(&arena);
     return status == SIDEKEY_UNAVAILABLE || status == SIDEKEY_NOT_FOUND ? SIDEKEY_OK : status;
 }
@@ -147,6 +168,9 @@ sk_status sk_basis_check(sk_index *indexes, bool *renewed, sk_session *session,
     }
     SK_TRY(check_tables(indexes, renewed, session, table, err));
     SK_TRY(check_layout(indexes, session, table, err));
+    for (size_t i = 0; i < table->index_count; i++)
+        if (stands(&indexes[i]) && indexes[i].basis[SK_BASIS_FEED])
+            indexes[i].broken = SK_BASIS_FEED;
     return check_loads(indexes, session, table, err);
 }
 
@@ -160,6 +184,9 @@ const char *sk_basis_story(sk_basis broken)
         [SK_BASIS_JOURNAL] = "the index's journal was truncated, restored, dropped or disabled",
         [SK_BASIS_ATTACHMENT] = "the coprocessor was taken off the table",
         [SK_BASIS_LOAD] = "a bulk load is not indexed yet, or a region was truncated",
+        [SK_BASIS_TRAIL] = "the index's trail was truncated, restored, dropped or disabled",
+        [SK_BASIS_FEED] = "the index missed writes: a family that it needs was not replicated, its "
+                          "peer was removed, or a row key is too long",
         [SK_BASIS_COUNT] = "",
     };
     return STORIES[broken];

@@ -17,7 +17,20 @@ static const char *const SALTS[] = {
     [SK_SALT_DEFAULT] = "", [SK_SALT_COLUMN] = "column", [SK_SALT_ROW_KEY] = "rowkey"};
 static const char *const MODES[] = {[SK_MAINTENANCE_DEFAULT] = "client",
                                     [SK_MAINTENANCE_CLIENT] = "client",
-                                    [SK_MAINTENANCE_COPROCESSOR] = "coprocessor"};
+                                    [SK_MAINTENANCE_COPROCESSOR] = "coprocessor",
+                                    [SK_MAINTENANCE_ASYNC] = "async"};
+
+void sk_index_name_trail(sk_index *index, sk_arena *arena)
+{
+    if (sk_index_is_async(index) && !sk_index_is_search(index))
+        index->trail = (sk_stored_table){sk_arena_printf(arena, "%s_trail", index->stored.name),
+                                         ~index->stored.id, &sk_entry_cell, 1};
+}
+
+const char *sk_maintenance_name(sk_maintenance mode)
+{
+    return MODES[mode];
+}
 
 const char *sk_index_state_name(sk_index_state state)
 {
@@ -166,7 +179,8 @@ static sk_status read_index(sk_index *index, sk_arena *arena, const sk_table *ta
     read_numbers((int64_t *)index->basis, SK_BASIS_COUNT, json_object_get(record, "basis"));
     read_numbers((int64_t *)index->files, SK_BASIS_COUNT, json_object_get(record, "files"));
     sk_index_derive_columns(index, table);
-    return SIDEKEY_OK;
+    sk_index_name_trail(index, arena);
+    return arena->failed ? sk_no_memory(err) : SIDEKEY_OK;
 }
 
 static sk_status read_cluster_fields(sk_table *table, sk_arena *arena, json_t *record,

@@ -19,7 +19,11 @@
 /* The cells of every index's table. */
 extern const sk_cell_name sk_entry_cell;
 
-/* The state as users see it. */
+/* Names the trail, if the index needs one, after its table. The caller checks arena->failed. */
+void sk_index_name_trail(sk_index *index, sk_arena *arena);
+
+/* The mode and the state as users see them. */
+const char *sk_maintenance_name(sk_maintenance mode);
 const char *sk_index_state_name(sk_index_state state);
 
 sk_status sk_record_write(sk_buf *out, const sk_table *table, sk_error *err);

@@ -43,6 +43,10 @@ sk_slice sk_entry_hint(void)
 void sk_entry_add_cells(sk_buf *out, const sk_table *table, const sk_index *index,
                         const sk_value *row)
 {
+    if (sk_index_is_async(index)) {
+        sk_buf_add(out, sk_entry_hint());
+        return;
+    }
     size_t before = out->size, start = sk_cells_open(out);
     sk_buf_add_byte(out, 0);
     for (size_t i = 0; i < index->covered_count; i++)

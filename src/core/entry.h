@@ -17,7 +17,7 @@ enum { SK_ENTRY_VALUES_MAX = 256, SK_ENTRY_COVERED_MAX = 64 << 10 };
 
 enum {
     SK_ENTRY_PENDING = 1, /* a write announced it, and may or may not have reached the row */
-    SK_ENTRY_HINT = 2,    /* it is never settled: its covered values are too long, or may expire */
+    SK_ENTRY_HINT = 2,    /* never settled: it is async, or its covered values are long or expire */
 };
 
 /* The packed cells of every hint. */

@@ -92,10 +92,13 @@ typedef enum sk_basis {
     SK_BASIS_TABLE,
     SK_BASIS_INDEX_TABLE,
     SK_BASIS_TTL,
-    /* The rest are for `coprocessor` mode. */
+    /* These three are for `coprocessor` mode. */
     SK_BASIS_JOURNAL,
     SK_BASIS_ATTACHMENT,
     SK_BASIS_LOAD, /* has no value: the coprocessor has marked the index */
+    /* These two are for `async` mode. */
+    SK_BASIS_TRAIL,
+    SK_BASIS_FEED, /* 0 until the index may have missed edits */
     SK_BASIS_COUNT
 } sk_basis;
 
@@ -134,6 +137,7 @@ typedef struct sk_index {
      * its descriptor. A restore or a truncation writes that anew, and merely disabling does not. */
     uint64_t files[SK_BASIS_COUNT];
     sk_stored_table journal; /* if it journals: like `stored`, with the same keys */
+    sk_stored_table trail;   /* `async` mode: see index/trail.h */
     sk_basis broken;         /* SK_INDEX_OUTDATED: the part that changed */
     sk_stored_table stored;
     sk_columns inputs; /* the columns that an entry depends on */
@@ -197,6 +201,26 @@ static inline bool sk_index_is_coprocessed(const sk_index *index)
 static inline bool sk_index_is_async(const sk_index *index)
 {
     return index->maintenance == SK_MAINTENANCE_ASYNC;
+}
+
+/* Whether the daemon keeps it in step. */
+static inline bool sk_index_follows_feed(const sk_index *index)
+{
+    return sk_index_is_async(index) && index->state != SK_INDEX_IDLE &&
+           index->state != SK_INDEX_OUTDATED;
+}
+
+/* Likewise, and HBase has been told to ship what it needs. */
+static inline bool sk_index_is_fed(const sk_index *index)
+{
+    return sk_index_follows_feed(index) && index->state != SK_INDEX_ANNOUNCING;
+}
+
+static inline bool sk_table_has_async_index(const sk_table *table)
+{
+    for (size_t i = 0; i < table->index_count; i++)
+        if (sk_index_is_async(&table->indexes[i])) return true;
+    return false;
 }
 
 /* Whether a search server holds the index, as documents. Such an index is async, serves only MATCH,

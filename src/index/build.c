@@ -8,7 +8,10 @@
 #include "core/versions.h"
 #include "index/finding.h"
 #include "index/freight.h"
+#include "index/reconcile.h"
 #include "index/rules.h"
+#include "index/ticket.h"
+#include "index/trail.h"
 #include "index/verify.h"
 #include "index/writeset.h"
 #include "store/cluster.h"
@@ -37,6 +40,11 @@ typedef struct builder {
     sk_tally built;       /* zeroed unless it can stand in for a second scan */
     sk_checkpoint *checkpoint;
     uint64_t saved_at;
+
+    int64_t ticket; /* for an asynchronous index: taken before any row is read */
+    sk_entry_batch trails;
+    sk_arena of_trails;
+    sk_buf trail;
 } builder;
 
 static sk_status start(builder *self, const sk_view *view, const sk_index *index, sk_error *err)
@@ -70,6 +78,9 @@ static sk_status finish(builder *self, sk_status status)
     sk_writeset_free(&self->set);
     sk_freight_free(&self->freight);
     sk_tally_free(&self->built);
+    sk_entry_batch_free(&self->trails);
+    sk_arena_free(&self->of_trails);
+    sk_buf_free(&self->trail);
     return status;
 }
 
@@ -144,9 +155,30 @@ sk_status sk_build_locked(const sk_view *view, const sk_index *index, sk_error *
 /* A hint may take its row's time, as it decides nothing. It must, where its table has a TTL. */
 static int64_t version_of(const builder *self, int64_t newest, sk_slice cells)
 {
+    if (self->ticket) return sk_hint_version(self->ticket, newest);
     if (!sk_keeps_rule(SK_RULE_BUILD_VERSION))
         return self->view->session->ops->cluster->wall_ms(self->view->db->store);
     return sk_entry_flags(cells) ? SK_MAX(newest, BUILD_VERSION) : BUILD_VERSION;
+}
+
+static void add_trail(builder *self, sk_slice row_key)
+{
+    size_t place = (size_t)(self->index - self->view->table->indexes);
+    self->trail.size = 0;
+    sk_trail_add_cells(&self->trail, &self->planner, place, row_key);
+    if (self->trail.size)
+        sk_entry_batch_add(&self->trails, place, row_key,
+                           sk_arena_copy(&self->of_trails, sk_buf_slice(&self->trail)),
+                           self->ticket);
+}
+
+static sk_status put_trails(builder *self, sk_error *err)
+{
+    if (self->trail.failed || self->of_trails.failed) return sk_no_memory(err);
+    self->trails.to_trails = true;
+    SK_TRY(sk_entry_batch_send(&self->trails, self->view, SK_DURABLY, err));
+    sk_arena_reset(&self->of_trails);
+    return SIDEKEY_OK;
 }
 
 static sk_status ship_entries(void *context, const sk_row *rows, size_t count, sk_error *err)
@@ -165,8 +197,9 @@ static sk_status ship_entries(void *context, const sk_row *rows, size_t count, s
                 SK_TRY(sk_tally_add(&self->built, SK_EXPECTED, step->index, step->key, step->cells,
                                     err));
         }
+        if (self->index->trail.name) add_trail(self, rows[i].key);
     }
-    return SIDEKEY_OK;
+    return self->index->trail.name ? put_trails(self, err) : SIDEKEY_OK;
 }
 
 /* The sweep is ahead of what is stored while rows are aboard: the checkpoint then stays put. */
@@ -222,6 +255,7 @@ static sk_status fill_index(builder *self, sk_error *err)
     SK_TRY(sk_checkpoint_resume(self->checkpoint, &self->sweep, err));
     SK_TRY(save_checkpoint(self, err));
     sk_pace_begin(&self->pace, "reading rows", self->checkpoint->rows, 0);
+    if (sk_index_is_async(self->index)) SK_TRY(sk_ticket_take(&self->ticket, self->view, err));
     SK_TRY(sk_sweep_run(&self->sweep, err));
     SK_TRY(deliver(self, err));
     self->pace.tick = keep_checkpoint;

@@ -117,6 +117,8 @@ static sk_status look(confirmer *self, sk_suspect_entry *batch, sk_streak *strea
             .expected = first[i].yields ? &first[i].cells : NULL,
             .stored = suspect->stored ? &suspect->cells : NULL,
             .since = SK_MAX(first[i].written, suspect->version),
+            .fingerprint = first[i].digest,
+            .mark = suspect->mark,
         };
         if (first[i].digest != second[i].digest) {
             streaks[i].looks = 0;

@@ -30,6 +30,7 @@ typedef struct sk_confirmed {
     sk_slice key;
     const sk_slice *expected, *stored; /* as for sk_judge() */
     int64_t since;                     /* as in sidekey_finding */
+    uint64_t fingerprint, mark;        /* of its row now, and of the suspect */
 } sk_confirmed;
 
 typedef sk_status sk_confirmed_visitor(void *context, const sk_confirmed *entry, sk_error *err);

@@ -12,16 +12,13 @@ static sk_status find_mode(sk_maintenance *mode, const sk_definer *self, sk_erro
 {
     bool installed;
     if (!*mode) *mode = self->view.db->store->maintenance;
-    if (*mode == SK_MAINTENANCE_CLIENT) return SIDEKEY_OK;
-    if (*mode == SK_MAINTENANCE_ASYNC)
-        return sk_fail(err, SIDEKEY_INVALID,
-                       "maintenance = 'async' is not available: use 'coprocessor' or 'client'");
+    if (*mode == SK_MAINTENANCE_CLIENT || *mode == SK_MAINTENANCE_ASYNC) return SIDEKEY_OK;
     SK_TRY(sk_is_installed(&installed, self->view.session, err));
     if (installed) *mode = SK_MAINTENANCE_COPROCESSOR;
     if (installed || !*mode) return SIDEKEY_OK;
     return sk_fail(err, SIDEKEY_INVALID,
                    "maintenance = 'coprocessor' needs the coprocessor: run sidekey install, or use "
-                   "'client' if every write will go through Sidekey");
+                   "'async', or 'client' if every write will go through Sidekey");
 }
 
 static bool depends_on_key(const sk_table *table, const sk_column *column)
@@ -41,7 +38,8 @@ sk_status sk_choose_mode(sk_index *index, sk_definer *self, sk_error *err)
         return sk_fail(
             err, SIDEKEY_INVALID,
             "on HBase an index needs a maintenance mode: run sidekey install, or add WITH "
-            "(maintenance = 'client') if every write to table %s will go through Sidekey",
+            "(maintenance = 'client') if every write to table %s will go through Sidekey, or "
+            "'async' if the index may lag",
             table->name);
     if (index->journals && !sk_index_is_coprocessed(index))
         return sk_fail(err, SIDEKEY_INVALID,
@@ -49,7 +47,7 @@ sk_status sk_choose_mode(sk_index *index, sk_definer *self, sk_error *err)
     if (index->nulls) return SIDEKEY_OK;
 
     /* If a row needs some cell to have an entry, writes to other columns need not read the row. */
-    bool skips = sk_index_is_coprocessed(index) &&
+    bool skips = index->maintenance != SK_MAINTENANCE_CLIENT &&
                  !depends_on_key(table, &table->columns[index->keys[0].column]);
     index->nulls = skips ? SK_NULLS_SKIP : SK_NULLS_KEEP;
     return skips ? sk_index_skip_nulls(index, &self->arena, table, err) : SIDEKEY_OK;

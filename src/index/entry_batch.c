@@ -37,9 +37,10 @@ sk_status sk_entry_batch_send(sk_entry_batch *batch, const sk_view *view, sk_sen
     sk_write writes[SK_MAX_INDEXES];
     size_t write_count = 0;
     for (size_t i = 0; i < count; i++) {
+        const sk_index *index = &view->table->indexes[entries[i].index];
         if (!i || entries[i].index != entries[i - 1].index)
             writes[write_count++] =
-                (sk_write){.table = &view->table->indexes[entries[i].index].stored,
+                (sk_write){.table = batch->to_trails ? &index->trail : &index->stored,
                            .mutations = &mutations[i],
                            .expendable = sending == SK_IF_POSSIBLE};
         writes[write_count - 1].count++;

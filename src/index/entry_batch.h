@@ -7,6 +7,7 @@
 /* A zeroed batch is empty. */
 typedef struct sk_entry_batch {
     sk_buf entries, mutations;
+    bool to_trails; /* they go to the indexes' trails instead */
 } sk_entry_batch;
 
 /* Adds each entry at most once; one with empty `cells` is erased. The bytes are borrowed. */

@@ -217,9 +217,10 @@ static void add_preface(const proposal *self)
         sk_buf_printf(out, " expire after %" PRId64 " seconds.\n", family->ttl_ms / 1000);
     }
     sk_buf_add_str(
-        out,
-        "-- To index the table, add maintenance = 'client' to WITH, but only once every write\n"
-        "-- goes through Sidekey: indexes then miss whatever other clients write.\n");
+        out, "-- To index the table, add a maintenance mode to WITH:\n"
+             "--   'coprocessor' is exact whoever writes, and the default after sidekey install;\n"
+             "--   'async' follows any client with some lag, and needs sidekey serve;\n"
+             "--   'client' misses every write that does not go through Sidekey.\n");
 }
 
 /* ---- Columns --------------------------------------------------------------------------------- */

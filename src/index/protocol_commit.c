@@ -6,23 +6,22 @@
 #include "store/cluster.h"
 #include "store/state.h"
 
-static bool maintains(const sk_table *table, bool coprocessed)
+static bool maintains(const sk_table *table, sk_maintenance mode)
 {
     for (const sk_index *index = table->indexes; index < table->indexes + table->index_count;
          index++)
-        if (index->state != SK_INDEX_IDLE && sk_index_is_coprocessed(index) == coprocessed)
-            return true;
+        if (index->state != SK_INDEX_IDLE && index->maintenance == mode) return true;
     return false;
 }
 
 bool sk_has_client_index(const sk_table *table)
 {
-    return maintains(table, false);
+    return maintains(table, SK_MAINTENANCE_CLIENT);
 }
 
 bool sk_may_be_detached(const sk_table *table)
 {
-    return table->attachment && !table->stampless && !maintains(table, true);
+    return table->attachment && !table->stampless && !maintains(table, SK_MAINTENANCE_COPROCESSOR);
 }
 
 bool sk_writes_stamps(const sk_table *table)

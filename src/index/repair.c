@@ -2,6 +2,7 @@
 
 #include "core/note.h"
 #include "index/protocol.h"
+#include "index/reconcile.h"
 #include "index/writeset.h"
 #include "store/state.h"
 #include "store/stream.h"
@@ -20,12 +21,12 @@ typedef struct repairer {
 } repairer;
 
 /* The step that makes a suspect what the planner's row yields. False if its index is gone, or is
- * the coprocessor's. */
+ * not the writers' to maintain. */
 static bool find_cure(sk_index_step *step, const sk_planner *planner,
                       const sk_suspect_entry *suspect)
 {
     const sk_index *index = sk_table_find_maintained(planner->table, suspect->index_id);
-    if (!index || sk_index_is_coprocessed(index)) return false;
+    if (!index || index->maintenance != SK_MAINTENANCE_CLIENT) return false;
     size_t number = (size_t)(index - planner->table->indexes);
     const sk_slice *cells = sk_planned_cells(planner, number, suspect->key);
     *step = cells ? (sk_index_step){.index = number, .key = suspect->key, .cells = *cells}
@@ -152,6 +153,7 @@ static sk_status visit_on_cluster(void *context, sk_suspect_entry *batch, size_t
     sk_suspect_entry *coprocessed = sk_arena_new(&self->arena, sk_suspect_entry, count);
     if (!coprocessed) return sk_no_memory(err);
     SK_TRY(sk_view_renew(self->view, SK_CACHED, err));
+    SK_TRY(sk_reconcile_suspects(self->view, batch, count, err));
     SK_TRY(sk_suspects_fetch(batch, count, &self->arena, self->view, err));
 
     size_t theirs = 0, ours = 0;
@@ -159,7 +161,7 @@ static sk_status visit_on_cluster(void *context, sk_suspect_entry *batch, size_t
         const sk_index *index = sk_table_find_maintained(self->view->table, batch[i].index_id);
         if (index && sk_index_is_coprocessed(index))
             coprocessed[theirs++] = batch[i];
-        else
+        else if (!index || !sk_index_is_async(index))
             batch[ours++] = batch[i];
     }
     if (theirs) SK_TRY(repair_by_notes(self, coprocessed, theirs, err));

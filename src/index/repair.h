@@ -3,7 +3,7 @@
  * On a cluster a repair is a write that changes nothing. It must commit like any other, as that is
  * what shuts out a stalled writer whose announcement it is about to erase. For an index in
  * `coprocessor` mode that write is a note, and the row's region does the rest under the row's lock.
- */
+ * An asynchronous index needs no write: its rows are reconciled. */
 #ifndef SK_INDEX_REPAIR_H
 #define SK_INDEX_REPAIR_H
 

@@ -5,14 +5,21 @@
 #include "core/keycode.h"
 #include "store/stream.h"
 
-/* A suspect is the record: row key, as in keycode.h | id of the index's table | entry key -> row
- * key */
-enum { ID_SIZE = 8, BATCH = 512 };
+/* A suspect is the record:
+ *
+ *     row key, as in keycode.h | id of the index's table | entry key  ->  mark | row key */
+enum { ID_SIZE = 8, MARK_SIZE = 8, BATCH = 512 };
 
 static const sk_type BLOB = {.id = SK_BLOB};
 
 sk_status sk_suspect(sk_sorter *suspects, const sk_table *table, const sk_index *index,
                      sk_slice key, sk_error *err)
+{
+    return sk_suspect_again(suspects, table, index, key, 0, err);
+}
+
+sk_status sk_suspect_again(sk_sorter *suspects, const sk_table *table, const sk_index *index,
+                           sk_slice key, uint64_t mark, sk_error *err)
 {
     /* A key too malformed to name a row is filed under itself: no row yields it, so it goes. */
     sk_entry entry;
@@ -21,8 +28,14 @@ sk_status sk_suspect(sk_sorter *suspects, const sk_table *table, const sk_index 
     sk_keycode_add(&filed, &(sk_value){SIDEKEY_BLOB, .as.bytes = row_key}, BLOB, false);
     sk_buf_add_be(&filed, ID_SIZE, index->stored.id);
     sk_buf_add(&filed, key);
+    size_t size = filed.size;
+    sk_buf_add_be(&filed, MARK_SIZE, mark);
+    sk_buf_add(&filed, row_key);
+    sk_slice record = sk_buf_slice(&filed);
     sk_status status = sk_buf_check(&filed, err);
-    if (!status) status = sk_sorter_add(suspects, sk_buf_slice(&filed), row_key, err);
+    if (!status)
+        status =
+            sk_sorter_add(suspects, sk_slice_head(record, size), sk_slice_skip(record, size), err);
     sk_buf_free(&filed);
     return status;
 }
@@ -30,7 +43,8 @@ sk_status sk_suspect(sk_sorter *suspects, const sk_table *table, const sk_index 
 static sk_suspect_entry unpack(sk_record record)
 {
     sk_keycode_skip(&record.key, BLOB, false);
-    return (sk_suspect_entry){.row_key = record.value,
+    return (sk_suspect_entry){.row_key = sk_slice_skip(record.value, MARK_SIZE),
+                              .mark = sk_load_be(record.value.data, MARK_SIZE),
                               .index_id = sk_load_be(record.key.data, ID_SIZE),
                               .key = sk_slice_skip(record.key, ID_SIZE)};
 }
@@ -98,8 +112,10 @@ sk_status sk_suspects_fetch(sk_suspect_entry *batch, size_t count, sk_arena *are
     sk_slice *keys = sk_arena_new(arena, sk_slice, count);
     if (!keys) return sk_no_memory(err);
     for (sk_suspect_entry *each = batch; each < batch + count; each++)
-        *each = (sk_suspect_entry){
-            .row_key = each->row_key, .key = each->key, .index_id = each->index_id};
+        *each = (sk_suspect_entry){.row_key = each->row_key,
+                                   .key = each->key,
+                                   .index_id = each->index_id,
+                                   .mark = each->mark};
     for (const sk_index *index = table->indexes; index < table->indexes + table->index_count;
          index++) {
         sk_get get = {.table = &index->journal, .keys = keys, .history = true};

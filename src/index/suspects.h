@@ -9,9 +9,14 @@
 sk_status sk_suspect(sk_sorter *suspects, const sk_table *table, const sk_index *index,
                      sk_slice key, sk_error *err);
 
+/* Notes one again that was looked at, with a number to remember. */
+sk_status sk_suspect_again(sk_sorter *suspects, const sk_table *table, const sk_index *index,
+                           sk_slice key, uint64_t mark, sk_error *err);
+
 typedef struct sk_suspect_entry {
     sk_slice row_key, key;
     uint64_t index_id;
+    uint64_t mark; /* as it was noted again, or 0 */
     /* What sk_suspects_fetch() found under the key. */
     bool stored;
     sk_slice cells;

@@ -1,5 +1,7 @@
 #include "index/verify.h"
 
+#include <inttypes.h>
+
 #include "base/hash.h"
 #include "catalog/journal.h"
 #include "index/confirm.h"
@@ -7,11 +9,15 @@
 #include "index/journal_replay.h"
 #include "index/repair.h"
 #include "index/sweep.h"
+#include "index/wait.h"
 #include "io/clock.h"
 #include "store/state.h"
 #include "store/stream.h"
 
-enum { SUSPECT_MEMORY = 16 << 20 };
+enum {
+    SUSPECT_MEMORY = 16 << 20,
+    WAITS = 2, /* a second one, as a row may change and change back with nothing to show for it */
+};
 
 typedef struct verifier {
     const sk_view *view;
@@ -27,6 +33,10 @@ typedef struct verifier {
     sk_tally *tally; /* `own`, unless a build has tallied the rows */
     sk_tally own;
     sk_sorter *suspects, *repairs;
+    sk_sorter
+        *awaited; /* entries that the feed may yet bring, marked with their rows' fingerprints */
+    unsigned waits;
+    bool feed_is_stuck;
     sk_arena arena;
 } verifier;
 
@@ -141,6 +151,15 @@ static sk_status count_confirmed(void *context, const sk_confirmed *entry, sk_er
     verifier *self = context;
     sidekey_verdict verdict = sk_judge(entry->expected, entry->stored);
     self->report->entries += self->partial && entry->stored;
+    if (verdict == SIDEKEY_MISSING && sk_index_is_async(entry->index) && !self->only) {
+        if (self->feed_is_stuck || (self->waits && entry->fingerprint != entry->mark)) {
+            verdict = SIDEKEY_PENDING;
+        } else if (self->waits < WAITS) {
+            SK_TRY(sk_suspect_again(self->awaited, self->view->table, entry->index, entry->key,
+                                    entry->fingerprint, err));
+            return sk_pace_advance(self->pace, 1, err);
+        }
+    }
     if (sk_is_fault(verdict)) {
         sidekey_finding finding = sk_find_entry(&self->arena, self->view->table, entry->index,
                                                 entry->key, entry->expected, entry->stored);
@@ -223,6 +242,34 @@ static sk_status find_suspects(verifier *self, sk_error *err)
     return sk_tally_compare(self->tally, note_difference, self, err);
 }
 
+/* A repair need not know whose fault it is that an entry is missing. */
+static sk_status await_feed(verifier *self, sk_error *err)
+{
+    sk_status status = sk_wait(self->view, 0, NULL, err);
+    self->waits++;
+    if (status != SIDEKEY_UNAVAILABLE) return status;
+    sk_error_prefix(err, "cannot tell whether %" PRIu64 " absent entries are faults",
+                    (uint64_t)sk_sorter_count(self->suspects));
+    if (!self->options.repair) return status;
+    sk_db_notice(self->view->db, "%s", err->message);
+    self->feed_is_stuck = true;
+    return SIDEKEY_OK;
+}
+
+static sk_status judge_suspects(verifier *self, sk_error *err)
+{
+    for (;;) {
+        sk_pace_begin(self->pace, "looking closer", 0, sk_sorter_count(self->suspects));
+        SK_TRY(sk_confirm(self->view, self->suspects, count_confirmed, self, err));
+        if (!sk_sorter_count(self->awaited)) return SIDEKEY_OK;
+        sk_sorter *judged = self->suspects;
+        self->suspects = self->awaited;
+        self->awaited = judged;
+        sk_sorter_clear(judged);
+        SK_TRY(await_feed(self, err));
+    }
+}
+
 static sk_status repair(verifier *self, sk_error *err)
 {
     sk_view writing;
@@ -241,10 +288,10 @@ static sk_status run_passes(verifier *self, sk_error *err)
     SK_TRY(sk_planner_init(&self->planner, self->view->table, self->only, !self->only, err));
     SK_TRY(sk_sorter_open(&self->suspects, SUSPECT_MEMORY, folder, err));
     SK_TRY(sk_sorter_open(&self->repairs, SUSPECT_MEMORY, folder, err));
+    SK_TRY(sk_sorter_open(&self->awaited, SUSPECT_MEMORY, folder, err));
     SK_TRY(sweep_journals(self, err));
     SK_TRY(find_suspects(self, err));
-    sk_pace_begin(self->pace, "looking closer", 0, sk_sorter_count(self->suspects));
-    SK_TRY(sk_confirm(self->view, self->suspects, count_confirmed, self, err));
+    SK_TRY(judge_suspects(self, err));
     return sk_sorter_count(self->repairs) ? repair(self, err) : SIDEKEY_OK;
 }
 
@@ -255,6 +302,7 @@ static sk_status verify(verifier *self, sk_error *err)
     sk_tally_free(&self->own);
     sk_sorter_close(self->suspects);
     sk_sorter_close(self->repairs);
+    sk_sorter_close(self->awaited);
     sk_arena_free(&self->arena);
     return status;
 }

@@ -4,7 +4,10 @@
  * that the indexes hold. A partial one simply suspects the entries of some rows, and some stored
  * entries. On a cluster the two sides are read at different times, so a difference proves nothing
  * yet: confirm.h looks at each suspect again before it counts, and only that look goes through an
- * index's journal. */
+ * index's journal.
+ *
+ * An asynchronous index may lack an entry because its edit is still on the way. That is a fault
+ * only if the row stays the same, and the entry away, across waits for the feed. */
 #ifndef SK_INDEX_VERIFY_H
 #define SK_INDEX_VERIFY_H
 

@@ -6,8 +6,11 @@
 #include "core/entry.h"
 #include "index/confirm.h"
 #include "index/finding.h"
+#include "index/wait.h"
 #include "store/state.h"
 #include "store/stream.h"
+
+enum { WAIT_MS = 15000 };
 
 typedef struct diagnosis {
     sidekey_diagnosis result; /* first, so that the two pointers convert */
@@ -48,6 +51,18 @@ static void add_columns(diagnosis *self, const sk_planner *plan, const sk_row *r
     self->result.column_count = table->column_count;
 }
 
+/* Fetches an entry again once the feed has passed the row. Sets *late if that takes too long. */
+static sk_status await_entry(bool *late, diagnosis *self, const sk_view *view,
+                             sk_suspect_entry *entry, sk_error *err)
+{
+    uint64_t limit = view->db->options.timeout_ms;
+    sk_status status = sk_wait(view, limit ? limit : WAIT_MS, NULL, err);
+    *late = status == SIDEKEY_UNAVAILABLE;
+    if (*late) sk_db_notice(view->db, "%s", err->message);
+    if (status) return *late ? SIDEKEY_OK : status;
+    return sk_suspects_fetch(entry, 1, &self->arena, view, err);
+}
+
 static sk_status add_expected(diagnosis *self, const sk_view *view, const sk_planner *plan,
                               const sk_index_step *step, const sk_row *row, sk_error *err)
 {
@@ -55,8 +70,12 @@ static sk_status add_expected(diagnosis *self, const sk_view *view, const sk_pla
     sk_suspect_entry entry = {.row_key = row->key, .key = step->key, .index_id = index->stored.id};
     SK_TRY(sk_suspects_fetch(&entry, 1, &self->arena, view, err));
     if (!entry.stored && sk_may_be_absent(plan, index, row->key, step->key)) return SIDEKEY_OK;
+    bool late = false;
+    if (!entry.stored && sk_index_is_async(index))
+        SK_TRY(await_entry(&late, self, view, &entry, err));
     sidekey_finding finding = sk_find_entry(&self->arena, view->table, index, step->key,
                                             &step->cells, entry.stored ? &entry.cells : NULL);
+    if (late) finding.verdict = SIDEKEY_PENDING;
     finding.since = row->history ? row->history->newest : 0;
     add_entry(self, finding, step->key, entry.version);
     return SIDEKEY_OK;

@@ -7,7 +7,7 @@
 #define SK_STORE_CLUSTER_H
 
 #include "io/sorter.h"
-#include "store/store.h"
+#include "store/replication.h"
 
 /* Clock error plus the life of a request is assumed to stay under this. Erasures are remembered for
  * as long, so that a late request cannot bring back what they erased. */
@@ -25,6 +25,7 @@ typedef struct sk_family {
     int64_t ttl_ms;     /* 0 if its cells live for ever */
     bool keeps_expired; /* MIN_VERSIONS > 0: expired cells may stay visible */
     const char *block_encoding, *compression;
+    bool replicated; /* REPLICATION_SCOPE is 1 */
 } sk_family;
 
 /* How a table runs the coprocessor. Its descriptor holds this, in the values that the coprocessor's
@@ -63,7 +64,8 @@ typedef struct sk_blueprint {
     sk_tuning tuning; /* what is unset gets ROW_INDEX_V1 blocks, and otherwise HBase's defaults */
     const sk_slice *splits; /* rising; tuning.regions is not used */
     size_t split_count;
-    bool index;            /* it is only scanned, and keeps its erasures for SK_GRACE_MS */
+    bool index;            /* it is only scanned, and keeps its erasures for SK_GRACE_MS, ... */
+    bool hints;            /* ... unless its entries are hints, which may as well come back */
     int64_t ttl_ms;        /* 0 for none */
     const sk_trial *trial; /* NULL for any other table */
 } sk_blueprint;
@@ -166,6 +168,8 @@ typedef struct sk_cluster_ops {
 
     /* NULL if the cluster takes no files. After a failure, any of the rows may have been loaded. */
     sk_status (*bulk_load)(sk_session *session, const sk_bulk_load *load, sk_error *err);
+
+    const sk_replication_ops *replication; /* NULL if the cluster has no asynchronous indexes */
 } sk_cluster_ops;
 
 #endif

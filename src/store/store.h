@@ -111,6 +111,7 @@ typedef struct sk_mutation {
     /* Cluster: it waits out the row's plain Puts, at the price of its own sync of the log.
      * Otherwise one that is under way escapes the guard, and may end up beneath this. */
     bool exclusive;
+    bool fleeting; /* cluster: its erasures are logged, but expire just after `version` */
 } sk_mutation;
 
 /* Mutations of one table, with keys strictly rising. */

@@ -121,6 +121,24 @@ sk_status sk_address_set_znode(sk_address *address, sk_arena *arena, sk_slice zn
 
 /* ---- Addresses ------------------------------------------------------------------------------- */
 
+/* Takes HOST[:PORT][,...][/ZNODE]. */
+static sk_status parse_zookeeper(sk_address *address, sk_arena *arena, sk_slice text, sk_error *err)
+{
+    SK_TRY(sk_address_set_seeds(address, arena, take_until(&text, '/'), SK_ZOOKEEPER_PORT, err));
+    sk_slice znode = text.size ? sk_slice_of(text.data - 1, text.size + 1) : sk_slice_str("/hbase");
+    return sk_address_set_znode(address, arena, znode, err);
+}
+
+static sk_status set_quorum(sk_address *address, sk_arena *arena, const sk_address *zookeeper,
+                            sk_error *err)
+{
+    address->quorum = zookeeper->seeds[0];
+    address->quorum_znode = zookeeper->znode;
+    for (size_t i = 1; address->quorum && i < zookeeper->seed_count; i++)
+        address->quorum = sk_arena_printf(arena, "%s,%s", address->quorum, zookeeper->seeds[i]);
+    return address->quorum ? SIDEKEY_OK : sk_no_memory(err);
+}
+
 static sk_status parse_setting(sk_address *address, sk_arena *arena, sk_slice value, sk_error *err)
 {
     sk_slice key = take_until(&value, '=');
@@ -131,10 +149,17 @@ static sk_status parse_setting(sk_address *address, sk_arena *arena, sk_slice va
         return address->space ? SIDEKEY_OK : sk_no_memory(err);
     }
     if (is(key, "maintenance")) {
-        bool client = is(value, "client");
-        address->maintenance = client ? SK_MAINTENANCE_CLIENT : SK_MAINTENANCE_COPROCESSOR;
-        if (client || is(value, "coprocessor")) return SIDEKEY_OK;
-        return sk_fail(err, SIDEKEY_INVALID, "maintenance is client or coprocessor");
+        address->maintenance = is(value, "client")        ? SK_MAINTENANCE_CLIENT
+                               : is(value, "coprocessor") ? SK_MAINTENANCE_COPROCESSOR
+                               : is(value, "async")       ? SK_MAINTENANCE_ASYNC
+                                                          : SK_MAINTENANCE_DEFAULT;
+        if (address->maintenance) return SIDEKEY_OK;
+        return sk_fail(err, SIDEKEY_INVALID, "maintenance is client, coprocessor or async");
+    }
+    if (is(key, "zookeeper")) {
+        sk_address zookeeper = {0};
+        SK_TRY(parse_zookeeper(&zookeeper, arena, value, err));
+        return set_quorum(address, arena, &zookeeper, err);
     }
     if (is(key, "lease_ms")) {
         address->lease_ms = positive_number(value, MAX_LEASE_MS);
@@ -142,7 +167,8 @@ static sk_status parse_setting(sk_address *address, sk_arena *arena, sk_slice va
         return sk_fail(err, SIDEKEY_INVALID, "lease_ms is a number from 1 to %d", MAX_LEASE_MS);
     }
     return sk_fail(err, SIDEKEY_INVALID,
-                   "unknown setting \"%.*s\": there are namespace, maintenance and lease_ms",
+                   "unknown setting \"%.*s\": there are namespace, maintenance, lease_ms and "
+                   "zookeeper",
                    SK_PRINT(key));
 }
 
@@ -153,17 +179,11 @@ static bool is_site_file(sk_slice place)
 
 static sk_status parse_place(sk_address *address, sk_arena *arena, sk_slice place, sk_error *err)
 {
-    bool zookeeper = take_prefix(&place, "hbase+zk://");
-    if (zookeeper || take_prefix(&place, "hbase+rpc://")) {
-        sk_slice hosts = take_until(&place, '/');
-        SK_TRY(sk_address_set_seeds(address, arena, hosts,
-                                    zookeeper ? SK_ZOOKEEPER_PORT : SK_MASTER_PORT, err));
-        if (!zookeeper)
-            return place.size ? sk_fail(err, SIDEKEY_INVALID, "only hbase+zk:// takes a path")
-                              : SIDEKEY_OK;
-        sk_slice znode = sk_slice_of(place.data - 1, place.size + 1);
-        return sk_address_set_znode(address, arena, place.size ? znode : sk_slice_str("/hbase"),
-                                    err);
+    if (take_prefix(&place, "hbase+zk://")) return parse_zookeeper(address, arena, place, err);
+    if (take_prefix(&place, "hbase+rpc://")) {
+        SK_TRY(sk_address_set_seeds(address, arena, take_until(&place, '/'), SK_MASTER_PORT, err));
+        return place.size ? sk_fail(err, SIDEKEY_INVALID, "only hbase+zk:// takes a path")
+                          : SIDEKEY_OK;
     }
     if (!is_site_file(place))
         return sk_fail(err, SIDEKEY_INVALID,
@@ -178,6 +198,7 @@ sk_status sk_address_parse(sk_address *address, sk_arena *arena, const char *tex
     sk_slice settings = sk_slice_str(text), place = take_until(&settings, '?');
     *address = (sk_address){.space = DEFAULT_SPACE};
     sk_status status = parse_place(address, arena, place, err);
+    if (!status && address->znode) status = set_quorum(address, arena, address, err);
     while (!status && settings.size)
         status = parse_setting(address, arena, take_until(&settings, '&'), err);
     if (status) sk_error_prefix(err, "%.200s", text);

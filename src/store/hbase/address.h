@@ -4,7 +4,7 @@
  *     hbase+rpc://HOST[:PORT][,...]            masters or region servers; by default port 16000
  *     PATH.xml
  *
- * Each may end in ?KEY=VALUE&..., with the keys namespace, maintenance and lease_ms. */
+ * Each may end in ?KEY=VALUE&..., with the keys namespace, maintenance, lease_ms and zookeeper. */
 #ifndef SK_STORE_HBASE_ADDRESS_H
 #define SK_STORE_HBASE_ADDRESS_H
 
@@ -19,6 +19,8 @@ typedef struct sk_address {
     const char *space; /* the namespace of the tables that name none */
     sk_maintenance maintenance;
     uint64_t lease_ms;
+    /* ZooKeeper as the servers reach it, "host:port,...", and HBase's znode; NULL if not known. */
+    const char *quorum, *quorum_znode;
 } sk_address;
 
 /* The result lives in the arena. */

@@ -1,4 +1,4 @@
-/* The calls that the master serves. store/store.h and store/cluster.h say what each does. */
+/* The calls that the master serves. The headers in store/ say what each does. */
 #ifndef SK_STORE_HBASE_ADMIN_H
 #define SK_STORE_HBASE_ADMIN_H
 
@@ -30,5 +30,16 @@ sk_status sk_admin_is_on(bool *there, sk_session *session, const char *table, sk
 sk_status sk_admin_drop_table(sk_session *session, const sk_stored_table *table, sk_error *err);
 sk_status sk_admin_measure(sk_size *size, sk_session *session, const sk_stored_table *table,
                            sk_error *err);
+
+sk_status sk_admin_locate_daemons(const char **quorum, const char **znode, sk_arena *arena,
+                                  sk_store *store, sk_error *err);
+sk_status sk_admin_peers(const sk_peer **peers, size_t *count, sk_arena *arena, sk_session *session,
+                         const char *table, const char *family, sk_error *err);
+sk_status sk_admin_add_peer(sk_session *session, const char *id, const char *table, sk_error *err);
+sk_status sk_admin_remove_peer(sk_session *session, const char *id, const char *table,
+                               sk_error *err);
+sk_status sk_admin_raise_scopes(sk_session *session, const char *table, const char *const *families,
+                                size_t count, sk_error *err);
+sk_status sk_admin_restore_scopes(sk_session *session, const char *table, sk_error *err);
 
 #endif

@@ -120,6 +120,15 @@ static sk_status run(change *self, const char *method, const ProtobufCMessage *r
     return procedure->has_id ? await(self, procedure) : SIDEKEY_OK;
 }
 
+sk_status sk_admin_run(sk_session *session, const char *table, const char *verb, const char *method,
+                       const ProtobufCMessage *request, sk_error *err)
+{
+    change self;
+    sk_status status = begin(&self, session, table, err);
+    if (!status) status = run(&self, method, request);
+    return end(&self, status, verb);
+}
+
 /* 0 would mean none. */
 static uint64_t nonce(const change *self)
 {
@@ -239,6 +248,33 @@ sk_status sk_admin_attach(sk_session *session, const char *table, const sk_attac
     if (!status) status = attach(&self, attachment);
     return end(&self, status,
                attachment ? "attach the coprocessor to" : "detach the coprocessor from");
+}
+
+/* No families stand for restoring. */
+static sk_status set_scopes(change *self, const char *const *families, size_t count)
+{
+    sk_admin_job *job = &self->job;
+    Skpb__ModifyTable request = SKPB__MODIFY_TABLE__INIT;
+    request.name = &job->table;
+    SK_TRY(sk_admin_fetch(&request.schema, job, false));
+    bool changed = count ? sk_schema_raise_scopes(request.schema, &job->arena, families, count)
+                         : sk_schema_restore_scopes(request.schema, &job->arena);
+    if (job->arena.failed) return sk_no_memory(job->err);
+    return changed ? RUN(self, "ModifyTable", &request) : SIDEKEY_OK;
+}
+
+sk_status sk_admin_raise_scopes(sk_session *session, const char *table, const char *const *families,
+                                size_t count, sk_error *err)
+{
+    change self;
+    sk_status status = begin(&self, session, table, err);
+    if (!status) status = set_scopes(&self, families, count);
+    return end(&self, status, "set the replication scopes of");
+}
+
+sk_status sk_admin_restore_scopes(sk_session *session, const char *table, sk_error *err)
+{
+    return sk_admin_raise_scopes(session, table, NULL, 0, err);
 }
 
 /* ---- Dropping -------------------------------------------------------------------------------- */

@@ -1,5 +1,5 @@
 /* One call of admin.h on one table, and what its parts share: admin.c asks,
- * admin_change.c changes, and admin_move.c moves regions. */
+ * admin_change.c changes, admin_move.c moves regions, and admin_peers.c manages replication. */
 #ifndef SK_STORE_HBASE_ADMIN_JOB_H
 #define SK_STORE_HBASE_ADMIN_JOB_H
 
@@ -27,5 +27,9 @@ sk_status sk_admin_fetch(Skpb__TableSchema **schema, sk_admin_job *job, bool in_
 
 /* Drops the descriptor that was kept for answers in passing. */
 void sk_admin_forget(sk_admin_job *job);
+
+/* Runs the procedure that a request asks for, to its end. A failure starts "VERB HBase table". */
+sk_status sk_admin_run(sk_session *session, const char *table, const char *verb, const char *method,
+                       const ProtobufCMessage *request, sk_error *err);
 
 #endif

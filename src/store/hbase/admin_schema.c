@@ -162,6 +162,41 @@ sk_attachment sk_schema_attachment(sk_arena *arena, const Skpb__TableSchema *sch
     return found;
 }
 
+/* ---- Replication ----------------------------------------------------------------------------- */
+
+#define SCOPE "REPLICATION_SCOPE"
+#define RAISED "sidekey.scope"
+
+bool sk_schema_raise_scopes(Skpb__TableSchema *schema, sk_arena *arena, const char *const *families,
+                            size_t count)
+{
+    bool changed = false;
+    for (size_t i = 0; i < schema->n_families; i++) {
+        Skpb__FamilySchema *family = schema->families[i];
+        for (size_t j = 0; j < count; j++)
+            if (sk_slice_equal(sk_pb_slice(family->name), sk_slice_str(families[j])) &&
+                set(ATTRIBUTES(family), arena, SCOPE, "1")) {
+                set(ATTRIBUTES(family), arena, RAISED, "raised");
+                changed = true;
+            }
+    }
+    return changed;
+}
+
+bool sk_schema_restore_scopes(Skpb__TableSchema *schema, sk_arena *arena)
+{
+    bool changed = false;
+    for (size_t i = 0; i < schema->n_families; i++) {
+        Skpb__FamilySchema *family = schema->families[i];
+        Skpb__Setting *mark = find(family->attributes, family->n_attributes, RAISED);
+        if (!mark) continue;
+        *mark = *family->attributes[--family->n_attributes];
+        set(ATTRIBUTES(family), arena, SCOPE, "0");
+        changed = true;
+    }
+    return changed;
+}
+
 /* ---- Writing --------------------------------------------------------------------------------- */
 
 static sk_status check_block_encoding(const char *name, sk_error *err)
@@ -213,7 +248,7 @@ static void add_family(Skpb__TableSchema *schema, sk_arena *arena, sk_slice name
     set(ATTRIBUTES(family), arena, "VERSIONS", "1");
     set(ATTRIBUTES(family), arena, "DATA_BLOCK_ENCODING", "ROW_INDEX_V1");
     set(ATTRIBUTES(family), arena, "BLOOMFILTER", blueprint->index ? "NONE" : "ROW");
-    if (blueprint->index)
+    if (blueprint->index && !blueprint->hints)
         set_number(CONFIGURATION(family), arena, "hbase.hstore.time.to.purge.deletes", SK_GRACE_MS);
     if (blueprint->ttl_ms > 0) {
         int64_t seconds = (blueprint->ttl_ms - 1) / 1000 + 1; /* never sooner than asked */
@@ -258,6 +293,7 @@ static sk_family read_family(sk_arena *arena, const Skpb__FamilySchema *family)
         .keeps_expired = strtoll(attribute(arena, family, "MIN_VERSIONS", "0"), NULL, 10) > 0,
         .block_encoding = attribute(arena, family, "DATA_BLOCK_ENCODING", "NONE"),
         .compression = attribute(arena, family, "COMPRESSION", "NONE"),
+        .replicated = strcmp(attribute(arena, family, SCOPE, "0"), "1") == 0,
     };
 }
 

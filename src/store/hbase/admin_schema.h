@@ -23,6 +23,12 @@ bool sk_schema_detach(Skpb__TableSchema *schema);
 sk_status sk_schema_attach(Skpb__TableSchema *schema, sk_arena *arena,
                            const sk_attachment *attachment, sk_error *err);
 
+/* These two are as in sk_replication_ops, and tell whether they made a difference. Running out of
+ * memory shows in arena->failed. */
+bool sk_schema_raise_scopes(Skpb__TableSchema *schema, sk_arena *arena, const char *const *families,
+                            size_t count);
+bool sk_schema_restore_scopes(Skpb__TableSchema *schema, sk_arena *arena);
+
 /* Does not point into the schema. Running out of memory shows in arena->failed. */
 sk_attachment sk_schema_attachment(sk_arena *arena, const Skpb__TableSchema *schema);
 

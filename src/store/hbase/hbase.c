@@ -148,6 +148,16 @@ static void close_store(sk_store *base)
     free(store);
 }
 
+static const sk_replication_ops replication_ops = {
+    .locate = sk_admin_locate_daemons,
+    .peers = sk_admin_peers,
+    .add_peer = sk_admin_add_peer,
+    .remove_peer = sk_admin_remove_peer,
+    .raise_scopes = sk_admin_raise_scopes,
+    .restore_scopes = sk_admin_restore_scopes,
+    .read_point = sk_hbase_read_point,
+};
+
 static const sk_cluster_ops cluster_ops = {
     .wall_ms = wall_ms,
     .steady_ms = steady_ms,
@@ -167,6 +177,7 @@ static const sk_cluster_ops cluster_ops = {
     .full_name = full_name,
     .peek = sk_hbase_peek,
     .bulk_load = sk_hbase_bulk_load,
+    .replication = &replication_ops,
 };
 
 static const sk_store_ops store_ops = {

@@ -121,6 +121,11 @@ sk_status sk_hbase_peek(const sk_raw_cell **cells, size_t *count, sk_arena *aren
 sk_status sk_hbase_get(sk_reader **out, sk_session *session, const sk_get *get, sk_error *err);
 sk_status sk_hbase_mutate(sk_session *session, const sk_write *writes, size_t count, sk_error *err);
 
+/* ---- read_point.c ---------------------------------------------------------------------------- */
+
+sk_status sk_hbase_read_point(uint64_t *sequence, sk_buf *end, sk_session *session,
+                              const char *table, sk_slice key, sk_error *err);
+
 /* ---- bulk_load.c ----------------------------------------------------------------------------- */
 
 sk_status sk_hbase_bulk_load(sk_session *session, const sk_bulk_load *load, sk_error *err);

@@ -67,6 +67,14 @@ static void add_attribute(sk_draft *draft, Skpb__Mutation *message, const char *
     SK_PB_SET(attribute, value, sk_pb_bytes(value));
 }
 
+static void add_life(sk_draft *draft, Skpb__Mutation *message, uint64_t ms)
+{
+    uint8_t *life = sk_arena_alloc(draft->arena, 8);
+    if (!life) return;
+    sk_store_be(life, 8, ms);
+    add_attribute(draft, message, "_ttl", sk_slice_of(life, 8));
+}
+
 /* HBase reports an atomic action as done unless it throws, so the coprocessor must know of one. */
 static void add_note(sk_draft *draft, Skpb__Mutation *message, const change *row)
 {
@@ -109,6 +117,7 @@ static void add_delete(sk_draft *draft, const change *row)
     const sk_mutation *mutation = row->mutation;
     Skpb__Mutation *message = add_action(draft, row, SKPB__MUTATION__TYPE__DELETE);
     if (!message) return;
+    if (mutation->fleeting) add_life(draft, message, 1);
     if (has_note(mutation, SK_NOTE_REPAIR)) { /* no stamp is this old, so it erases nothing */
         sk_raw_cell nothing = {row->item.key, cell_name(table, SK_STAMP_CELL), .time = 0};
         add_raw_cell(draft, message, &nothing, SK_VERSION_MARKER);
@@ -135,10 +144,8 @@ static void add_put(sk_draft *draft, const change *row)
 static void add_expiring_stamp(sk_draft *draft, const change *row)
 {
     Skpb__Mutation *message = add_action(draft, row, SKPB__MUTATION__TYPE__PUT);
-    uint8_t *life = sk_arena_alloc(draft->arena, 8);
-    if (!message || !life) return;
-    sk_store_be(life, 8, row->mutation->stamp_life_ms);
-    add_attribute(draft, message, "_ttl", sk_slice_of(life, 8));
+    if (!message) return;
+    add_life(draft, message, row->mutation->stamp_life_ms);
     add_cell(draft, message, row, SK_STAMP_CELL, row->mutation->stamp);
 }
 
