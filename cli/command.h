@@ -31,8 +31,9 @@ typedef struct command {
     sk_status (*run)(session *s, const arguments *args, sk_error *err);
 } command;
 
-extern const command sql_command, load_command, build_command, verify_command, why_command, wait_command,
-    status_command, inspect_command, install_command, upgrade_command, uninstall_command;
+extern const command sql_command, load_command, build_command, verify_command, why_command,
+    wait_command, status_command, inspect_command, install_command, upgrade_command,
+    uninstall_command;
 extern const command serve_command;
 
 /* All that the program accepts. */
