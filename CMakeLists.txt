@@ -93,7 +93,7 @@ target_link_libraries(sidekey_cli PRIVATE sk_cli)
 set_target_properties(sidekey_cli PROPERTIES OUTPUT_NAME sidekey)
 
 # `sidekey serve` runs a program of its own, so that nothing else loads these libraries.
-if(SIDEKEY_DAEMON AND EXISTS ${PROJECT_SOURCE_DIR}/src/index/feed.c)
+if(SIDEKEY_DAEMON)
   foreach(package rdkafka libcrypto)
     pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
   endforeach()
