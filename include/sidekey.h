@@ -231,7 +231,7 @@ typedef struct sidekey_query {
     const char *after;
     bool timed;      /* measure the times in sidekey_stats */
     bool allow_scan; /* lift the store's scan_limit for this query */
-    bool wait;       /* first do as sidekey_wait() does, with the default timeout */
+    bool wait;       /* before reading an asynchronous index, do as sidekey_wait() does */
 } sidekey_query;
 
 typedef struct sidekey_cursor sidekey_cursor;

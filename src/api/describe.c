@@ -8,6 +8,7 @@
 #include "index/journal_census.h"
 #include "index/lag.h"
 #include "index/peering.h"
+#include "index/search_index.h"
 
 typedef struct description {
     sidekey_catalog result; /* first, so that the two pointers convert */
@@ -57,11 +58,15 @@ static sk_status describe_journal(sidekey_journal_info *info, sk_arena *arena, s
 }
 
 static sk_status describe_index(sidekey_index_info *info, sk_arena *arena, const sk_index *index,
-                                sk_session *session, bool measured, sk_error *err)
+                                const sk_view *view, bool measured, sk_error *err)
 {
+    sk_session *session = view->session;
     sk_size size;
     measured &= index->state != SK_INDEX_IDLE;
-    SK_TRY(measure(&size, measured ? session : NULL, &index->stored, err));
+    if (measured && sk_index_is_search(index))
+        size = sk_search_index_measure(view, index);
+    else
+        SK_TRY(measure(&size, measured ? session : NULL, &index->stored, err));
     *info = (sidekey_index_info){
         .name = copy(arena, index->name),
         .sql = copy(arena, index->sql),
@@ -111,7 +116,7 @@ static sk_status describe_table(sidekey_table_info *info, sk_arena *arena, const
         };
     }
     for (size_t i = 0; i < table->index_count; i++)
-        SK_TRY(describe_index(&indexes[i], arena, &table->indexes[i], session, measured, err));
+        SK_TRY(describe_index(&indexes[i], arena, &table->indexes[i], view, measured, err));
     if (measured && sk_table_is_fed(table)) SK_TRY(describe_lag(indexes, arena, view, err));
     sk_size size;
     SK_TRY(measure(&size, measured ? session : NULL, &table->stored, err));

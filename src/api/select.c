@@ -1,5 +1,5 @@
 /* Cursors of the C API: named columns and a limit in front of a query. */
-#include "catalog/db.h"
+#include "index/wait.h"
 #include "query/query.h"
 
 struct sidekey_cursor {
@@ -14,6 +14,11 @@ struct sidekey_cursor {
     const char *plan;
     sk_query query;
 };
+
+static sk_status catch_up(void *view, sk_error *err)
+{
+    return sk_wait(view, 0, NULL, err);
+}
 
 static sk_status translate(sidekey_cursor *cursor, const sidekey_query *spec, sk_error *err)
 {
@@ -42,6 +47,9 @@ static sk_status translate(sidekey_cursor *cursor, const sidekey_query *spec, sk
         SK_TRY(sk_table_find_column(&column, table, spec->order[i].column, err));
         sk_request_order(request, column, spec->order[i].descending);
     }
+    request->db = cursor->view.db;
+    request->catch_up = spec->wait || request->db->options.wait ? catch_up : NULL;
+    request->context = &cursor->view;
     request->expected = spec->limit;
     request->timed = spec->timed;
     cursor->scan =

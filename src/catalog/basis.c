@@ -23,6 +23,7 @@ uint64_t sk_basis_of_layout(const sk_layout *layout)
 /* NULL if the index has no such table. */
 static const char *name_of(const sk_table *table, const sk_index *index, sk_basis part)
 {
+    if (part == SK_BASIS_INDEX_TABLE && sk_index_is_search(index)) return NULL;
     return part == SK_BASIS_TABLE         ? table->stored.name
            : part == SK_BASIS_INDEX_TABLE ? index->stored.name
            : part == SK_BASIS_JOURNAL     ? index->journal.name
@@ -169,7 +170,9 @@ sk_status sk_basis_check(sk_index *indexes, bool *renewed, sk_session *session,
     SK_TRY(check_tables(indexes, renewed, session, table, err));
     SK_TRY(check_layout(indexes, session, table, err));
     for (size_t i = 0; i < table->index_count; i++)
-        if (stands(&indexes[i]) && indexes[i].basis[SK_BASIS_FEED])
+        if (stands(&indexes[i]) && indexes[i].basis[SK_BASIS_SEARCH])
+            indexes[i].broken = SK_BASIS_SEARCH;
+        else if (stands(&indexes[i]) && indexes[i].basis[SK_BASIS_FEED])
             indexes[i].broken = SK_BASIS_FEED;
     return check_loads(indexes, session, table, err);
 }
@@ -187,6 +190,7 @@ const char *sk_basis_story(sk_basis broken)
         [SK_BASIS_TRAIL] = "the index's trail was truncated, restored, dropped or disabled",
         [SK_BASIS_FEED] = "the index missed writes: a family that it needs was not replicated, its "
                           "peer was removed, or a row key is too long",
+        [SK_BASIS_SEARCH] = "the index was deleted on its search server",
         [SK_BASIS_COUNT] = "",
     };
     return STORIES[broken];

@@ -28,6 +28,8 @@ void sidekey_close(sidekey_db *db)
     if (!db) return;
     db->store->ops->close(db->store);
     sk_catalog_close(db->catalog);
+    for (size_t i = 0; i < SK_COUNT(db->idle_http); i++)
+        if (db->idle_http[i]) db->close_http(db->idle_http[i]);
     free(db);
 }
 

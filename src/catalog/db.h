@@ -8,6 +8,9 @@ struct sidekey_db {
     sk_store *store;
     sk_catalog *catalog;
     sidekey_options options;
+    /* Idle connections to search servers, which search/http.c keeps here. */
+    void *_Atomic idle_http[8];
+    void (*_Atomic close_http)(void *idle);
 };
 
 /* Takes over the store, even if it fails. `options` may be NULL. */

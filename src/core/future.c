@@ -29,8 +29,14 @@ static void find_reliance(sk_reliance *out, const sk_table *table, const sk_inde
     for (size_t i = 0; i < index->where_count; i++)
         if (!add_sources(&out->keyed, table, index->where[i].column))
             out->dense &= sk_restrictions_hold(&index->where[i], 1, bare);
-    for (size_t i = 0; i < index->key_count; i++)
-        add_sources(&out->keyed, table, index->keys[i].column);
+    bool has_text = false; /* without any, a row has no document in a search index */
+    for (size_t i = 0; i < index->key_count; i++) {
+        size_t column = index->keys[i].column;
+        bool in_key = add_sources(&out->keyed, table, column);
+        has_text |= table->columns[column].codec.type.id == SK_TEXT &&
+                    (in_key || !sk_is_null(&bare[column]));
+    }
+    out->dense &= has_text || !sk_index_is_search(index);
     out->cells = out->keyed;
     for (size_t i = 0; i < index->covered_count; i++)
         add_sources(&out->cells, table, index->covered[i]);

@@ -6,7 +6,8 @@ bool sk_planner_covers(const sk_planner *planner, size_t index)
 {
     const sk_index *candidate = &planner->table->indexes[index];
     if (planner->mode && candidate->maintenance != planner->mode) return false;
-    return planner->only ? candidate == planner->only : candidate->state != SK_INDEX_IDLE;
+    if (planner->only) return candidate == planner->only;
+    return candidate->state != SK_INDEX_IDLE && !sk_index_is_search(candidate);
 }
 
 sk_status sk_planner_init(sk_planner *planner, const sk_table *table, const sk_index *only,

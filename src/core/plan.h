@@ -46,8 +46,9 @@ typedef struct sk_planner {
     sk_buf versions, packed, old_outlook, new_outlook;
 } sk_planner;
 
-/* Plans for every index that writers maintain, ready or not, or for `only` one. With `inspect`, it
- * decodes all columns rather than those that the indexes need, so as to notice every bad value. */
+/* Plans for every index whose entries writers maintain, ready or not, or for `only` one. With
+ * `inspect`, it decodes all columns rather than those that the indexes need, so as to notice every
+ * bad value. */
 sk_status sk_planner_init(sk_planner *planner, const sk_table *table, const sk_index *only,
                           bool inspect, sk_error *err);
 void sk_planner_free(sk_planner *planner);

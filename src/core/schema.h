@@ -96,9 +96,10 @@ typedef enum sk_basis {
     SK_BASIS_JOURNAL,
     SK_BASIS_ATTACHMENT,
     SK_BASIS_LOAD, /* has no value: the coprocessor has marked the index */
-    /* These two are for `async` mode. */
+    /* The rest are for `async` mode. */
     SK_BASIS_TRAIL,
-    SK_BASIS_FEED, /* 0 until the index may have missed edits */
+    SK_BASIS_FEED,   /* 0 until the index may have missed edits */
+    SK_BASIS_SEARCH, /* 0 until its search server is found to have lost it */
     SK_BASIS_COUNT
 } sk_basis;
 
@@ -228,6 +229,13 @@ static inline bool sk_table_has_async_index(const sk_table *table)
 static inline bool sk_index_is_search(const sk_index *index)
 {
     return index->search.url != NULL;
+}
+
+static inline bool sk_index_has_key(const sk_index *index, size_t column)
+{
+    for (size_t i = 0; i < index->key_count; i++)
+        if (index->keys[i].column == column) return true;
+    return false;
 }
 
 /* NULL if the table has no index of that name. */

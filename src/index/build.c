@@ -10,10 +10,12 @@
 #include "index/freight.h"
 #include "index/reconcile.h"
 #include "index/rules.h"
+#include "index/search_verify.h"
 #include "index/ticket.h"
 #include "index/trail.h"
 #include "index/verify.h"
 #include "index/writeset.h"
+#include "search/bulk.h"
 #include "store/cluster.h"
 #include "store/state.h"
 
@@ -202,6 +204,20 @@ static sk_status ship_entries(void *context, const sk_row *rows, size_t count, s
     return self->index->trail.name ? put_trails(self, err) : SIDEKEY_OK;
 }
 
+/* The rows are planned only to count their bad values. */
+static sk_status ship_documents(void *context, const sk_row *rows, size_t count, sk_error *err)
+{
+    builder *self = context;
+    int64_t newest;
+    for (size_t i = 0; i < count; i++)
+        SK_TRY(plan_row(&newest, self, rows[i], err));
+    sk_remote remote = sk_remote_of(self->view->db, self->view->table, self->index);
+    sk_refusals refusals; /* the verify at the end meets them again, and tells */
+    SK_TRY(sk_bulk_write(&refusals, &remote, rows, count, self->ticket, err));
+    self->checkpoint->rows += count;
+    return SIDEKEY_OK;
+}
+
 /* The sweep is ahead of what is stored while rows are aboard: the checkpoint then stays put. */
 static const sk_sweep *progress_of(const builder *self)
 {
@@ -245,18 +261,31 @@ static sk_status deliver_if_due(void *context, sk_error *err)
     return is_round ? save_checkpoint(self, err) : keep_checkpoint(self, err);
 }
 
-static sk_status fill_index(builder *self, sk_error *err)
+static sk_status sweep_rows(builder *self, sk_rows_visitor *visit, sk_error *err)
 {
-    self->pace.tick = keep_checkpoint;
-    SK_TRY(sk_freight_init(&self->freight, self->view, self->index, self->pace, err));
-    self->pace.tick = deliver_if_due;
-    self->sweep.visit = ship_entries;
+    self->sweep.visit = visit;
     SK_TRY(sk_sweep_narrow(&self->sweep, &self->planner, err));
     SK_TRY(sk_checkpoint_resume(self->checkpoint, &self->sweep, err));
     SK_TRY(save_checkpoint(self, err));
     sk_pace_begin(&self->pace, "reading rows", self->checkpoint->rows, 0);
     if (sk_index_is_async(self->index)) SK_TRY(sk_ticket_take(&self->ticket, self->view, err));
-    SK_TRY(sk_sweep_run(&self->sweep, err));
+    return sk_sweep_run(&self->sweep, err);
+}
+
+static sk_status build_search_index(builder *self, sk_error *err)
+{
+    self->pace.tick = keep_checkpoint;
+    SK_TRY(sweep_rows(self, ship_documents, err));
+    SK_TRY(save_checkpoint(self, err));
+    return sk_search_verify_new_index(self->view, self->index, &self->pace, err);
+}
+
+static sk_status fill_index(builder *self, sk_error *err)
+{
+    self->pace.tick = keep_checkpoint;
+    SK_TRY(sk_freight_init(&self->freight, self->view, self->index, self->pace, err));
+    self->pace.tick = deliver_if_due;
+    SK_TRY(sweep_rows(self, ship_entries, err));
     SK_TRY(deliver(self, err));
     self->pace.tick = keep_checkpoint;
     return save_checkpoint(self, err);
@@ -266,6 +295,7 @@ static sk_status fill_index(builder *self, sk_error *err)
  * what the index must hold. A client's write may come late, and only the rows can tell of that. */
 static sk_status build_online(builder *self, sk_error *err)
 {
+    if (sk_index_is_search(self->index)) return build_search_index(self, err);
     bool knows_all = sk_index_is_coprocessed(self->index) && !self->checkpoint->rows;
     if (knows_all) SK_TRY(sk_tally_init(&self->built, self->view->db->store->spill_folder, err));
     SK_TRY(fill_index(self, err));

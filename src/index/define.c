@@ -137,6 +137,10 @@ static sk_status alter_index(sk_definer *self, const sk_ddl *ddl, sk_error *err)
     const sk_cluster_ops *cluster = self->view.session->ops->cluster;
     const sk_index *index;
     SK_TRY(find_index(&index, self, ddl->index, err));
+    if (sk_index_is_search(index))
+        return sk_fail(err, SIDEKEY_INVALID,
+                       "index %s has no table in HBase: change its settings on its search server",
+                       index->name);
     return cluster ? cluster->alter(self->view.session, index->stored.name, &ddl->tuning, err)
                    : SIDEKEY_OK;
 }

@@ -32,6 +32,9 @@ static sk_status drop_table(sk_definer *self, sk_error *err)
  * between them. */
 static sk_status create_index(sk_definer *self, const char *name, sk_index index, sk_error *err)
 {
+    if (sk_index_is_search(&index))
+        return sk_fail(err, SIDEKEY_INVALID,
+                       "a search index follows HBase's log, so it works only on HBase");
     sk_session *session = self->view.session;
     const sk_index *old = sk_table_find_index(self->view.table, name);
     if (old) SK_TRY(drop_stored(self, &old->stored, err));

@@ -7,6 +7,7 @@
 #include "index/online.h"
 #include "index/peering.h"
 #include "index/rules.h"
+#include "index/search_index.h"
 
 /* Sets *broken to the part of an unfinished index's basis that has changed, or SK_BASIS_COUNT. */
 static sk_status check_basis(sk_basis *broken, sk_definer *self, const char *name, sk_error *err)
@@ -119,6 +120,7 @@ static sk_status create_index(sk_definer *self, const char *name, sk_index index
 {
     SK_TRY(sk_choose_mode(&index, self, err));
     sk_index_derive_columns(&index, self->view.table);
+    if (sk_index_is_search(&index)) SK_TRY(sk_search_index_check(&self->view, &index, err));
     if (sk_index_is_async(&index)) SK_TRY(sk_peering_check(self, &index, err));
     const sk_table *start = sk_table_retain(self->view.table); /* `index` may borrow from it */
     sk_status status = replace(self, name, index, err);

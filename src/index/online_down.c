@@ -3,6 +3,7 @@
 #include "index/coprocessed.h"
 #include "index/online.h"
 #include "index/peering.h"
+#include "index/search_index.h"
 #include "index/staging.h"
 #include "index/ticket.h"
 
@@ -40,7 +41,10 @@ static sk_status make_idle(sk_definer *self, const char *const *names, size_t co
 sk_status sk_drop_index_tables(const sk_view *view, const sk_index *index, sk_error *err)
 {
     sk_session *session = view->session;
-    SK_TRY(session->ops->drop_table(session, &index->stored, err));
+    if (sk_index_is_search(index))
+        sk_search_index_drop(view, index);
+    else
+        SK_TRY(session->ops->drop_table(session, &index->stored, err));
     if (index->journal.name) SK_TRY(session->ops->drop_table(session, &index->journal, err));
     return index->trail.name ? session->ops->drop_table(session, &index->trail, err) : SIDEKEY_OK;
 }

@@ -6,6 +6,7 @@
 #include "catalog/record.h"
 #include "index/coprocessed.h"
 #include "index/online.h"
+#include "index/search_index.h"
 #include "index/tune.h"
 
 enum { NAME_PART = 40 };
@@ -94,6 +95,7 @@ static sk_status create_tables(sk_index *index, sk_definer *self, const sk_bluep
                                sk_error *err)
 {
     sk_session *session = self->view.session;
+    if (sk_index_is_search(index)) return sk_search_index_create(&self->view, index, err);
     SK_TRY(sk_cluster_of(self)->create(session, blueprint, err));
     SK_TRY(sk_basis_take(index, SK_BASIS_INDEX_TABLE, session, self->view.table, err));
     if (index->trail.name) SK_TRY(create_trail(index, self, blueprint, err));
@@ -113,7 +115,8 @@ sk_status sk_online_set_up(sk_definer *self, const char *name, sk_index index, s
     SK_TRY(sk_online_describe(&layout, self, self->view.table->stored.name, err));
     index.basis[SK_BASIS_TTL] = sk_basis_of_layout(&layout);
     index.basis[SK_BASIS_ATTACHMENT] = self->view.table->attachment;
-    SK_TRY(sk_tune_index(&blueprint, &index, &self->arena, &self->view, err));
+    if (!sk_index_is_search(&index))
+        SK_TRY(sk_tune_index(&blueprint, &index, &self->arena, &self->view, err));
     SK_TRY(find_ttls(&ttls, &blueprint, self, &layout, err));
     SK_TRY(name_index_table(&index, self, err));
     blueprint.table = &index.stored;
@@ -126,7 +129,7 @@ sk_status sk_online_set_up(sk_definer *self, const char *name, sk_index index, s
     index.state = SK_INDEX_ANNOUNCING;
     if (!status) status = sk_definer_save_index(self, name, &index, NULL, err);
     sk_error ignored;
-    if (status == SIDEKEY_INVALID) /* HBase refused a setting, so there is no table */
+    if (status == SIDEKEY_INVALID) /* the server refused a setting, so there is no table */
         sk_definer_save_index(self, name, NULL, NULL, &ignored);
     else if (status && was_taken_down(self, name, &index)) /* perhaps before its table was there */
         sk_drop_index_tables(&self->view, &index, &ignored);

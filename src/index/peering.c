@@ -65,21 +65,29 @@ sk_status sk_peering_find(const sk_peer **peer, sk_arena *arena, const sk_view *
 
 /* ---- Cutting indexes off --------------------------------------------------------------------- */
 
-static sk_status cut(sk_definer *self, const sk_index *known, sk_error *err)
+/* A save that loses a race succeeds if the index's state is as asked, so the mark is looked for. */
+static sk_status mark(sk_definer *self, const sk_index *known, sk_basis part, sk_error *err)
 {
     SK_TRY(sk_view_renew(&self->view, SK_FRESH, err));
-    const sk_index *now = sk_table_find_maintained(self->view.table, known->stored.id);
-    if (!now) return SIDEKEY_OK;
-    sk_index index = *now;
-    index.basis[SK_BASIS_FEED] = true;
-    return sk_definer_save_index(self, known->name, &index, NULL, err);
+    for (;;) {
+        const sk_index *now = sk_table_find_maintained(self->view.table, known->stored.id);
+        if (!now || now->basis[part]) return SIDEKEY_OK;
+        sk_index index = *now;
+        index.basis[part] = true;
+        SK_TRY(sk_definer_save_index(self, known->name, &index, NULL, err));
+    }
+}
+
+sk_status sk_peering_mark(const sk_view *view, const sk_index *index, sk_basis part, sk_error *err)
+{
+    if (index->basis[part]) return SIDEKEY_OK;
+    sk_definer own = borrow(view);
+    return give_back(&own, mark(&own, index, part, err));
 }
 
 sk_status sk_peering_cut(const sk_view *view, const sk_index *index, sk_error *err)
 {
-    if (index->basis[SK_BASIS_FEED]) return SIDEKEY_OK;
-    sk_definer own = borrow(view);
-    return give_back(&own, cut(&own, index, err));
+    return sk_peering_mark(view, index, SK_BASIS_FEED, err);
 }
 
 /* Cuts off those that are in `state` or a later one, but for one that is announcing as `spared`. */

@@ -6,6 +6,7 @@
 #include "core/entry.h"
 #include "index/entry_batch.h"
 #include "index/peering.h"
+#include "index/search_index.h"
 #include "index/ticket.h"
 #include "index/trail.h"
 #include "store/state.h"
@@ -137,12 +138,27 @@ static sk_status plan_row(reconciler *self, const sk_dirty_row *dirty, const sk_
 
 /* ---- A chunk of rows ------------------------------------------------------------------------- */
 
+static sk_status write_documents(reconciler *self, size_t index, const sk_dirty_row *dirty,
+                                 const sk_row *rows, size_t count, sk_error *err)
+{
+    sk_row *own = sk_arena_alloc(&self->arena, count * sizeof *own);
+    size_t own_count = 0;
+    if (!own) return sk_no_memory(err);
+    for (size_t i = 0; i < count; i++)
+        if (has_bit(dirty[i].indexes, index)) own[own_count++] = rows[i];
+    return sk_search_index_write(self->view, &self->view->table->indexes[index], own, own_count,
+                                 self->ticket, err);
+}
+
 /* Takes rows as they were read after the ticket, each beside the reason for reading it. */
 static sk_status write_rows(reconciler *self, const sk_dirty_row *dirty, const sk_row *rows,
                             size_t count, sk_error *err)
 {
     for (size_t i = 0; i < count; i++)
         SK_TRY(plan_row(self, &dirty[i], &rows[i], err));
+    for (size_t i = 0; i < self->view->table->index_count; i++)
+        if (sk_index_is_search(&self->view->table->indexes[i]))
+            SK_TRY(write_documents(self, i, dirty, rows, count, err));
     return SIDEKEY_OK;
 }
 

@@ -2,7 +2,7 @@
 #ifndef SK_INDEX_SEARCH_INDEX_H
 #define SK_INDEX_SEARCH_INDEX_H
 
-#include "index/pace.h"
+#include "search/bulk.h"
 
 /* Fails unless the index's server answers, and takes our credentials. */
 sk_status sk_search_index_check(const sk_view *view, const sk_index *index, sk_error *err);
@@ -23,8 +23,13 @@ void sk_search_index_drop(const sk_view *view, const sk_index *index);
 sk_status sk_search_index_write(const sk_view *view, const sk_index *index, const sk_row *rows,
                                 size_t count, int64_t version, sk_error *err);
 
-/* Returns once MATCH sees all that has been written to the index. */
-sk_status sk_search_index_refresh(const sk_view *view, const sk_index *index, sk_error *err);
+void sk_search_index_tell_refusals(const sk_view *view, const sk_index *index,
+                                   const sk_refusals *refusals);
+
+/* Returns once MATCH sees all that has been written to the index, or it is marked as outdated.
+ * `cancelled` is as in sk_remote. */
+sk_status sk_search_index_refresh(const sk_view *view, const sk_index *index,
+                                  const atomic_bool *cancelled, sk_error *err);
 
 /* Counts its documents and bytes. Both are -1, with a notice, if the server does not tell. */
 sk_size sk_search_index_measure(const sk_view *view, const sk_index *index);

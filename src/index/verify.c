@@ -8,6 +8,7 @@
 #include "index/finding.h"
 #include "index/journal_replay.h"
 #include "index/repair.h"
+#include "index/search_verify.h"
 #include "index/sweep.h"
 #include "index/wait.h"
 #include "io/clock.h"
@@ -231,6 +232,7 @@ static sk_status find_suspects(verifier *self, sk_error *err)
     for (self->index = 0; self->index < table->index_count; self->index++) {
         const sk_index *index = &table->indexes[self->index];
         if (checks(self, index)) {
+            if (sk_index_is_search(index)) continue;
             self->report->indexes++;
             SK_TRY(
                 sweep(self, &index->stored, self->partial ? suspect_entries : tally_entries, err));
@@ -292,7 +294,13 @@ static sk_status run_passes(verifier *self, sk_error *err)
     SK_TRY(sweep_journals(self, err));
     SK_TRY(find_suspects(self, err));
     SK_TRY(judge_suspects(self, err));
-    return sk_sorter_count(self->repairs) ? repair(self, err) : SIDEKEY_OK;
+    if (sk_sorter_count(self->repairs)) SK_TRY(repair(self, err));
+    const sk_table *table = self->view->table;
+    for (size_t i = 0; i < table->index_count; i++)
+        if (sk_index_is_search(&table->indexes[i]) && checks(self, &table->indexes[i]))
+            SK_TRY(sk_search_verify(self->report, self->view, &table->indexes[i], &self->options,
+                                    self->pace, err));
+    return SIDEKEY_OK;
 }
 
 static sk_status verify(verifier *self, sk_error *err)

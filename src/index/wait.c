@@ -7,6 +7,7 @@
 #include "index/lag.h"
 #include "index/ledger.h"
 #include "index/peering.h"
+#include "index/search_index.h"
 #include "index/ticket.h"
 
 enum { LEAST_POLL_MS = 5, MOST_POLL_MS = 100 };
@@ -28,10 +29,26 @@ static size_t count_behind(const sk_ledger *ledger, sk_beacon_rows rows, int64_t
     return behind;
 }
 
+static bool is_fed_search(const sk_index *index)
+{
+    return sk_index_is_search(index) && sk_index_is_fed(index);
+}
+
+static sk_status check_search_servers(const sk_view *view, sk_error *err)
+{
+    for (size_t i = 0; i < view->table->index_count; i++)
+        if (is_fed_search(&view->table->indexes[i]))
+            SK_TRY(sk_search_index_check(view, &view->table->indexes[i], err));
+    return SIDEKEY_OK;
+}
+
 static sk_status time_out(waiter *self, size_t behind, size_t regions, sk_error *err)
 {
     sk_lag lag;
     SK_TRY(sk_lag_measure(&lag, &self->arena, self->view, err));
+    sk_error unreachable;
+    if (!lag.obstacle && check_search_servers(self->view, &unreachable))
+        lag.obstacle = unreachable.message;
     if (lag.obstacle)
         sk_error_set(err, SIDEKEY_UNAVAILABLE, "%s", lag.obstacle);
     else
@@ -81,6 +98,9 @@ sk_status sk_wait(const sk_view *view, uint64_t timeout_ms, const atomic_bool *c
     sk_table_retain(fresh.table);
     sk_status status = sk_view_renew(&fresh, SK_FRESH, err);
     if (!status && sk_table_is_fed(fresh.table)) status = await_beacons(&self, err);
+    for (size_t i = 0; !status && i < fresh.table->index_count; i++)
+        if (is_fed_search(&fresh.table->indexes[i]))
+            status = sk_search_index_refresh(&fresh, &fresh.table->indexes[i], cancelled, err);
     sk_table_release(fresh.table);
     sk_ledger_free(&self.ledger);
     sk_arena_free(&self.arena);

@@ -6,6 +6,7 @@
 #include "core/entry.h"
 #include "index/confirm.h"
 #include "index/finding.h"
+#include "index/search_verify.h"
 #include "index/wait.h"
 #include "store/state.h"
 #include "store/stream.h"
@@ -51,16 +52,29 @@ static void add_columns(diagnosis *self, const sk_planner *plan, const sk_row *r
     self->result.column_count = table->column_count;
 }
 
-/* Fetches an entry again once the feed has passed the row. Sets *late if that takes too long. */
-static sk_status await_entry(bool *late, diagnosis *self, const sk_view *view,
-                             sk_suspect_entry *entry, sk_error *err)
+/* Waits for the feed to pass the row. Sets *late if that takes too long. */
+static sk_status await_feed(bool *late, const sk_view *view, sk_error *err)
 {
     uint64_t limit = view->db->options.timeout_ms;
     sk_status status = sk_wait(view, limit ? limit : WAIT_MS, NULL, err);
     *late = status == SIDEKEY_UNAVAILABLE;
     if (*late) sk_db_notice(view->db, "%s", err->message);
-    if (status) return *late ? SIDEKEY_OK : status;
-    return sk_suspects_fetch(entry, 1, &self->arena, view, err);
+    return *late ? SIDEKEY_OK : status;
+}
+
+static sk_status add_document(diagnosis *self, const sk_view *view, const sk_index *index,
+                              const sk_row *row, sk_error *err)
+{
+    sidekey_finding finding;
+    bool late = false;
+    SK_TRY(sk_search_judge(&finding, &self->arena, view, index, row, err));
+    if (sk_is_fault(finding.verdict)) {
+        SK_TRY(await_feed(&late, view, err));
+        SK_TRY(sk_search_judge(&finding, &self->arena, view, index, row, err));
+    }
+    if (late && sk_is_fault(finding.verdict)) finding.verdict = SIDEKEY_PENDING;
+    add_entry(self, finding, row->key, 0);
+    return SIDEKEY_OK;
 }
 
 static sk_status add_expected(diagnosis *self, const sk_view *view, const sk_planner *plan,
@@ -71,8 +85,10 @@ static sk_status add_expected(diagnosis *self, const sk_view *view, const sk_pla
     SK_TRY(sk_suspects_fetch(&entry, 1, &self->arena, view, err));
     if (!entry.stored && sk_may_be_absent(plan, index, row->key, step->key)) return SIDEKEY_OK;
     bool late = false;
-    if (!entry.stored && sk_index_is_async(index))
-        SK_TRY(await_entry(&late, self, view, &entry, err));
+    if (!entry.stored && sk_index_is_async(index)) {
+        SK_TRY(await_feed(&late, view, err));
+        if (!late) SK_TRY(sk_suspects_fetch(&entry, 1, &self->arena, view, err));
+    }
     sidekey_finding finding = sk_find_entry(&self->arena, view->table, index, step->key,
                                             &step->cells, entry.stored ? &entry.cells : NULL);
     if (late) finding.verdict = SIDEKEY_PENDING;
@@ -125,6 +141,7 @@ static sk_status add_index(diagnosis *self, const sk_view *view, size_t number,
         add_finding(self, sk_find_not_ready(&self->arena, index));
         return SIDEKEY_OK;
     }
+    if (sk_index_is_search(index)) return add_document(self, view, index, row, err);
     size_t found_before = self->result.finding_count;
     for (size_t i = 0; i < plan->step_count; i++)
         if (plan->steps[i].index == number)

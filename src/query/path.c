@@ -20,6 +20,7 @@ enum {
     COVERED = 8,
     FILTERS_FIRST = 4, /* an index that can test every condition before it fetches a row */
     OWN_KEY = 1,
+    LAGS = -2,
 };
 
 static void score_condition(sk_path *path, const sk_ranges *ranges, bool as_points)
@@ -201,6 +202,7 @@ static bool decides(const sk_path *path, const sk_restriction *restriction)
 static void find_cover(sk_path *path, const sk_request *request)
 {
     const sk_columns *known = &path->index->known;
+    if (sk_index_is_async(path->index)) return; /* its entries are never trusted */
     for (size_t i = 0; i < request->where_count; i++)
         if (!decides(path, &request->where[i])) return;
     path->score += FILTERS_FIRST;
@@ -215,12 +217,13 @@ static void find_cover(sk_path *path, const sk_request *request)
 /* Returns whether the index is of any use. */
 static bool consider_index(sk_path *path, const sk_index *index, const sk_request *request)
 {
-    if (!is_usable(index, request)) return false;
+    if (sk_index_is_search(index) || !is_usable(index, request)) return false;
     *path = (sk_path){.index = index, .share = 1};
     bind_columns(path, request);
     bool narrows = path->score > 0;
     find_order(path, request);
     find_cover(path, request);
+    if (sk_index_is_async(index)) path->score += LAGS;
     if (narrows) {
         score_order(path, request);
         return true;
@@ -240,6 +243,43 @@ static bool complements(const sk_path *other, const sk_path *best, const sk_requ
     return false;
 }
 
+/* ---- Search indexes -------------------------------------------------------------------------- */
+
+bool sk_index_has_matches(const sk_index *index, const sk_request *request)
+{
+    for (size_t i = 0; i < request->match_count; i++)
+        if (!sk_index_has_key(index, request->matches[i].column)) return false;
+    return sk_index_is_search(index);
+}
+
+/* The oldest, so that a new index with another analyzer changes no answer. */
+const sk_index *sk_find_search_index(const sk_request *request)
+{
+    const sk_table *table = request->table;
+    for (const sk_index *index = table->indexes; index < table->indexes + table->index_count;
+         index++)
+        if (sk_index_has_matches(index, request) && is_usable(index, request)) return index;
+    return NULL;
+}
+
+/* Turns the path through the table into one through its search index, in the same key ranges. */
+static void consider_search(sk_path *path, const sk_request *request)
+{
+    const sk_order *order = &request->order;
+    size_t first = sk_request_next_order(request, 0);
+    bool ordered = first == order->count || order->columns[first].column == SK_ROW_KEY;
+    if (!path->keys.range_count) return;
+    *path = (sk_path){
+        .index = sk_find_search_index(request),
+        .keys = path->keys,
+        .sort = ordered ? SK_SORT_NONE : SK_SORT_ALL,
+        .backward = ordered && first < order->count && order->columns[first].descending,
+        .share = SK_MIN(path->share, 1e-3),
+    };
+}
+
+/* ---- Choosing -------------------------------------------------------------------------------- */
+
 sk_status sk_choose_paths(sk_path *best, sk_path *second, const sk_request *request, sk_error *err)
 {
     const sk_table *table = request->table;
@@ -251,13 +291,18 @@ sk_status sk_choose_paths(sk_path *best, sk_path *second, const sk_request *requ
             return SIDEKEY_OK;
         }
     SK_TRY(consider_table(best, request, err));
+    if (request->match_count) {
+        consider_search(best, request);
+        return SIDEKEY_OK;
+    }
     for (size_t i = 0; i < table->index_count; i++)
         if (consider_index(&path, &table->indexes[i], request) && path.score > best->score)
             *best = path;
     if (!best->index || best->covered || request->where_count < 2) return SIDEKEY_OK;
 
     for (size_t i = 0; i < table->index_count; i++)
-        if (consider_index(&path, &table->indexes[i], request) &&
+        if (!sk_index_is_async(&table->indexes[i]) &&
+            consider_index(&path, &table->indexes[i], request) &&
             complements(&path, best, request) && (!second->index || path.score > second->score))
             *second = path;
     return SIDEKEY_OK;
@@ -266,7 +311,7 @@ sk_status sk_choose_paths(sk_path *best, sk_path *second, const sk_request *requ
 void sk_path_complete_order(const sk_path *path, sk_request *request)
 {
     bool natural = path->sort == SK_SORT_NONE;
-    if (natural && path->index)
+    if (natural && path->index && !sk_path_searches(path))
         for (size_t i = path->order_start; i < path->index->key_count; i++) {
             sk_key_column key = path->index->keys[i];
             if (!sk_request_constant(request, key.column))

@@ -2,7 +2,10 @@
  *
  * It keeps no statistics. It ranks the table's own key and each usable index by the shape of the
  * conditions: most by how many leading columns are bound by equality, then by a range on the next
- * one and by whether rows come out in the order asked for, and last by covering. */
+ * one and by whether rows come out in the order asked for, and last by covering.
+ *
+ * An async index ranks just below an exact one of its shape, and never joins in a read that would
+ * be exact without it. A search index serves MATCH, and nothing else does: see match.h. */
 #ifndef SK_QUERY_PATH_H
 #define SK_QUERY_PATH_H
 
@@ -17,7 +20,7 @@ typedef enum sk_sorting {
 
 typedef struct sk_path {
     const sk_index *index; /* NULL to read the table itself, ... */
-    sk_key_plan keys;      /* ... in these ranges */
+    sk_key_plan keys;      /* ... in these ranges, which narrow a search too */
 
     size_t points; /* leading columns bound by = or IN */
     bool ranged;   /* whether a condition on the next one narrows the read too */
@@ -36,6 +39,18 @@ typedef struct sk_path {
 /* Sets *second to another index that would spare *best some lookups; if none would, its index is
  * NULL. */
 sk_status sk_choose_paths(sk_path *best, sk_path *second, const sk_request *request, sk_error *err);
+
+static inline bool sk_path_searches(const sk_path *path)
+{
+    return path->index && sk_index_is_search(path->index);
+}
+
+/* Whether it is a search index with every column that the request matches. */
+bool sk_index_has_matches(const sk_index *index, const sk_request *request);
+
+/* The index that serves the request's matches, or NULL. Without one, its path is only a guess at a
+ * cost, and must not be read. */
+const sk_index *sk_find_search_index(const sk_request *request);
 
 /* Whether every trusted entry that the path reads meets the restriction, with no need to test. */
 bool sk_path_ensures(const sk_path *path, const sk_restriction *restriction);

@@ -1,6 +1,7 @@
 #include "query/query.h"
 
 #include "io/clock.h"
+#include "query/match.h"
 
 enum { DIVE = 1024 }; /* entries of two indexes to count before choosing between them */
 
@@ -86,7 +87,11 @@ static sk_status start(sk_query *query, sk_session *session, sk_error *err)
         SK_TRY(narrow_to_position(query, err));
         query->skipping = true;
     }
+    if (request->match_count && !sk_find_search_index(request))
+        return sk_refuse_match(request, err);
     SK_TRY(sk_choose_paths(&query->path, &query->second, request, err));
+    if (request->catch_up && query->path.index && sk_index_is_async(query->path.index))
+        SK_TRY(request->catch_up(request->context, err));
     if (query->second.index) SK_TRY(dive(query, session, err));
     if (request->order.count || request->after) sk_path_complete_order(&query->path, request);
     for (size_t i = 0; i < request->order.count; i++)

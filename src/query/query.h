@@ -1,7 +1,7 @@
 /* Runs a request: plans it, reads along the path, and puts the rows in order.
  *
  *     request -> path -> strands -> merge -> source -> [sort] -> rows
- *                                   probe ---^
+ *                        hits, or probe ---^
  */
 #ifndef SK_QUERY_QUERY_H
 #define SK_QUERY_QUERY_H

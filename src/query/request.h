@@ -2,9 +2,7 @@
 #ifndef SK_QUERY_REQUEST_H
 #define SK_QUERY_REQUEST_H
 
-#include <stdatomic.h>
-
-#include "core/schema.h"
+#include "search/hits.h"
 
 /* In an order, the bytes of the row key stand as this column. Nothing can follow it. */
 enum { SK_ROW_KEY = SK_MAX_COLUMNS };
@@ -25,6 +23,7 @@ typedef struct sk_request {
     sk_arena *arena; /* holds the request, and the query that runs it */
 
     /* The caller sets these itself. */
+    sidekey_db *db;
     sk_columns wanted;
     uint64_t expected; /* how many rows it will probably read; 0 for all. Only a hint. */
     const char *after; /* as in sidekey_query */
@@ -34,11 +33,16 @@ typedef struct sk_request {
     /* For a statement that changes the rows it finds: better to meet a row twice, or out of order,
      * than to miss one whose index key is changing. */
     bool greedy;
+    /* If set, it is called before an async index is read, to wait for that. */
+    sk_status (*catch_up)(void *context, sk_error *err);
+    void *context;
 
     sk_restriction *where; /* at most one per column */
     size_t where_count;
     /* By column, or NULL: what the planner may narrow its reads to. It starts as `where`. */
     const sk_ranges **allowed;
+    sk_match *matches;
+    size_t match_count;
     sk_order order;
 } sk_request;
 

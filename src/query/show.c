@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "catalog/record.h"
-#include "query/path.h"
+#include "query/match.h"
 
 static void show_condition(sk_buf *out, const char *name, const sk_ranges *ranges)
 {
@@ -28,11 +28,24 @@ static void show_bound(sk_buf *out, const sk_path *path, const sk_request *reque
     if (count) sk_buf_add_byte(out, ')');
 }
 
+static void show_matches(sk_buf *out, const sk_request *request)
+{
+    for (size_t i = 0; i < request->match_count; i++)
+        sk_buf_printf(out, "%s%s MATCH ?", i ? " AND " : " (",
+                      request->table->columns[request->matches[i].column].name);
+    sk_buf_add_byte(out, ')');
+}
+
 static void show_index(sk_buf *out, const sk_path *path, const sk_request *request)
 {
     const sk_index *index = path->index;
-    sk_buf_printf(out, "%sindex %s", index->partial ? "partial " : "", index->name);
-    show_bound(out, path, request);
+    sk_buf_printf(out, "%s%s%sindex %s", index->partial ? "partial " : "",
+                  sk_index_is_async(index) ? "async " : "",
+                  sk_index_is_search(index) ? "search " : "", index->name);
+    if (sk_index_is_search(index))
+        show_matches(out, request);
+    else
+        show_bound(out, path, request);
     if (index->buckets == 1) return;
     if (index->salt == SK_SALT_COLUMN && sk_request_constant(request, index->keys[0].column))
         sk_buf_printf(out, " in 1 of %u buckets", index->buckets);
@@ -99,7 +112,8 @@ static void suggest_index(sk_buf *out, const sk_request *request)
     const sk_table *table = request->table;
     for (const sk_index *index = table->indexes; index < table->indexes + table->index_count;
          index++)
-        if (index->state != SK_INDEX_READY && request->allowed[index->keys[0].column]) {
+        if (index->state != SK_INDEX_READY && !sk_index_is_search(index) &&
+            request->allowed[index->keys[0].column]) {
             sk_buf_printf(
                 out, " Index %s would serve it, but is not ready: it is %s (see sidekey status).",
                 index->name, sk_index_state_name(index->state));
@@ -135,4 +149,47 @@ sk_status sk_refuse_scan(const sk_request *request, sk_error *err)
                  request->table->name, request->scan->limit, sk_buf_str(&advice));
     sk_buf_free(&advice);
     return SIDEKEY_LIMIT;
+}
+
+/* ---- A MATCH that nothing serves ------------------------------------------------------------- */
+
+static void suggest_search_index(sk_buf *out, const sk_request *request)
+{
+    const sk_table *table = request->table;
+    for (const sk_index *index = table->indexes; index < table->indexes + table->index_count;
+         index++) {
+        if (!sk_index_has_matches(index, request)) continue;
+        if (index->state == SK_INDEX_READY)
+            sk_buf_printf(out, "Index %s holds only some rows: add its WHERE to the query.",
+                          index->name);
+        else
+            sk_buf_printf(out, "Index %s is not ready: it is %s (see sidekey status).", index->name,
+                          sk_index_state_name(index->state));
+        return;
+    }
+    sk_buf_add_str(out, "This makes one: CREATE INDEX NAME ON ");
+    add_quoted(out, table->name);
+    sk_columns named = {0};
+    for (size_t i = 0; i < request->match_count; i++) {
+        size_t column = request->matches[i].column;
+        if (sk_columns_has(&named, column)) continue;
+        sk_columns_add(&named, column);
+        sk_buf_add_str(out, i ? ", " : " USING opensearch (");
+        add_quoted(out, table->columns[column].name);
+    }
+    sk_buf_add_str(out, ") WITH (url = 'http://HOST:9200');");
+}
+
+sk_status sk_refuse_match(const sk_request *request, sk_error *err)
+{
+    sk_buf advice = {0};
+    if (request->db->store->ops->cluster)
+        suggest_search_index(&advice, request);
+    else
+        sk_buf_add_str(&advice, "An embedded store has none: use LIKE.");
+    sk_error_set(err, SIDEKEY_INVALID,
+                 "MATCH on table %s needs one ready search index with all the columns matched. %s",
+                 request->table->name, sk_buf_str(&advice));
+    sk_buf_free(&advice);
+    return SIDEKEY_INVALID;
 }

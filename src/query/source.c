@@ -1,6 +1,7 @@
 #include "query/source.h"
 
 #include "io/clock.h"
+#include "query/match.h"
 #include "query/strands.h"
 
 enum {
@@ -68,7 +69,8 @@ static bool is_full_scan(const sk_path *path)
 sk_status sk_source_open(sk_source *source, const sk_position *after, sk_error *err)
 {
     const sk_request *request = source->request;
-    const sk_index *index = source->path->index;
+    bool searches = sk_path_searches(source->path);
+    const sk_index *index = searches ? NULL : source->path->index;
     sk_arena *arena = request->arena;
     sk_columns tested = {0}, done = {0};
     for (size_t i = 0; i < request->where_count; i++)
@@ -81,6 +83,12 @@ sk_status sk_source_open(sk_source *source, const sk_position *after, sk_error *
     if (index) prepare_for_entries(source);
     source->only = source->session->ops->cluster ? cells_to_read(request, &done) : NULL;
     if (arena->failed) return sk_no_memory(err);
+
+    if (searches) {
+        bool few = request->expected && source->path->sort == SK_SORT_NONE;
+        source->first_batch = few ? SK_MIN(request->expected, LARGEST_BATCH) : FIRST_BATCH;
+        return sk_match_open(&source->hits, source->path, request, after, err);
+    }
 
     sk_strands strands;
     SK_TRY(sk_strands_make(&strands, source->path, request, after, err));
@@ -101,6 +109,7 @@ void sk_source_close(sk_source *source)
 {
     end_lookups(source);
     sk_merge_close(&source->merge);
+    sk_hits_close(&source->hits);
     sk_arena_free(&source->scratch);
     sk_buf_free(&source->entry_key);
 }
@@ -155,6 +164,8 @@ static sk_status accept_row(bool *accepted, sk_source *source, const sk_row *row
     source->key = row->key;
     decode(source, &source->tested, row->cells);
     *accepted = sk_restrictions_hold(request->where, request->where_count, source->row);
+    if (*accepted && named_by && request->match_count)
+        *accepted = sk_match_stands(source->path, request, named_by->stored, source->row);
     if (*accepted) decode(source, &source->rest, row->cells);
     if (*accepted && named_by && named_by->checked)
         *accepted = yields_entry(source, row->cells, named_by->stored->key);
@@ -203,6 +214,11 @@ static sk_status sift_entry(bool *wanted, candidate *next, sk_get *get, sk_sourc
     const sk_path *path = source->path;
     const sk_row *stored = next->stored;
     *wanted = true;
+    if (sk_path_searches(path)) {
+        next->fetched = true;
+        source->keys[get->key_count++] = stored->key;
+        return SIDEKEY_OK;
+    }
     if (path->covered && path->sort != SK_SORT_RUNS &&
         sk_entry_is_plain(stored->key, stored->cells))
         return SIDEKEY_OK;
@@ -253,7 +269,10 @@ static sk_status read_batch(sk_source *source, sk_error *err)
     source->next = source->usable = 0;
 
     uint64_t start = now(source);
-    SK_TRY(sk_merge_read(source->batch, &source->count, source->capacity, &source->merge, err));
+    SK_TRY(
+        sk_path_searches(source->path)
+            ? sk_hits_read(source->batch, &source->count, source->capacity, &source->hits, err)
+            : sk_merge_read(source->batch, &source->count, source->capacity, &source->merge, err));
     SK_TRY(advance_probe(source, err));
     source->stats->scan_ns += now(source) - start;
     if (!source->path->index) {

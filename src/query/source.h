@@ -3,7 +3,8 @@
  * Through an index it works a batch at a time. It drops the entries that can be ruled out as they
  * are, fetches in one call the rows of all that cannot answer alone, and then yields in entry
  * order. A fetched row counts only if it meets every condition and yields the very entry that named
- * it. That one rule makes pending, cut and outdated entries harmless. */
+ * it. That one rule makes pending, cut and outdated entries harmless. The hits of a search stand in
+ * for entries: see match.h. */
 #ifndef SK_QUERY_SOURCE_H
 #define SK_QUERY_SOURCE_H
 
@@ -35,6 +36,7 @@ typedef struct sk_source {
     const sk_columns *only; /* the table's cells that will do, as in sk_scan */
 
     sk_merge merge;
+    sk_hits hits; /* in place of that, through a search index */
     sk_row *batch;
     struct sk_candidate *candidates; /* through an index: what is left of the batch */
     sk_slice *keys;

@@ -177,6 +177,16 @@ static int is_cancelled(void *context)
     return ((sidekey_sql *)context)->cancelled;
 }
 
+/* SQLite calls this for a MATCH that it could not hand to the table. */
+static void refuse_match(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count, (void)arguments;
+    sqlite3_result_error(context,
+                         "MATCH works only as a condition `column MATCH text` of a WHERE or an ON, "
+                         "joined to the others by AND. For OR use UNION, and for NOT use NOT IN",
+                         -1);
+}
+
 static int configure(sidekey_sql *sql)
 {
     static const char *const KEPT_MODULES[] = {"json_each", "json_tree", NULL};
@@ -191,7 +201,9 @@ static int configure(sidekey_sql *sql)
     sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_QPSG, 1, NULL);
     sqlite3_progress_handler(connection, STEPS_BETWEEN_CHECKS, is_cancelled, sql);
     sqlite3_set_authorizer(connection, observe, sql);
-    return sk_exact_register(connection);
+    int code = sqlite3_create_function(connection, "match", 2, SQLITE_UTF8, NULL, refuse_match,
+                                       NULL, NULL);
+    return code ? code : sk_exact_register(connection);
 }
 
 sidekey_status sidekey_sql_open(sidekey_sql **out, sidekey_db *db, sidekey_error *err)

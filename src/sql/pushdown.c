@@ -7,6 +7,8 @@
 
 enum { ASSUMED_ROWS = 1000000, LOOKUP_COST = 5, MAX_CASED_LETTERS = 6 };
 
+static const double LAST_RESORT = 1e50;
+
 /* One argument of xFilter. */
 typedef struct term {
     int column; /* as SQLite numbers it */
@@ -127,6 +129,7 @@ static int operator_of(int op)
     case SQLITE_INDEX_CONSTRAINT_GE: return SIDEKEY_GE;
     case SQLITE_INDEX_CONSTRAINT_LIKE:
     case SQLITE_INDEX_CONSTRAINT_GLOB: return SIDEKEY_PREFIX;
+    case SQLITE_INDEX_CONSTRAINT_MATCH: return SIDEKEY_MATCH;
     case SQLITE_INDEX_CONSTRAINT_ISNULL: return SIDEKEY_IS_NULL;
     case SQLITE_INDEX_CONSTRAINT_ISNOTNULL: return SIDEKEY_NOT_NULL;
     default: return -1;
@@ -159,6 +162,10 @@ static sk_status add_term(sk_request *request, const term *by, sqlite3_value *va
         return sk_request_where(request, column, op, NULL, 0, err);
     if (op == SIDEKEY_PREFIX)
         return add_pattern(request, column, value, by->op == SQLITE_INDEX_CONSTRAINT_LIKE, err);
+    if (op == SIDEKEY_MATCH) {
+        sk_value text = sk_value_from_sql(value);
+        return sk_request_where(request, column, op, &text, 1, err);
+    }
     return by->list ? add_list(request, column, value, err)
                     : add_comparison(request, column, op, value, by->literal, err);
 }
@@ -233,24 +240,32 @@ static bool can_take(sqlite3_index_info *info, int i, const sk_table *table)
     if (offered->iColumn < SK_SQL_HIDDEN || op < 0) return false;
     const sk_column *column = &table->columns[offered->iColumn - SK_SQL_HIDDEN];
     if (op == SIDEKEY_PREFIX) return column->codec.type.id == SK_TEXT;
-    return op == SIDEKEY_IS_NULL || op == SIDEKEY_NOT_NULL ||
+    return op == SIDEKEY_IS_NULL || op == SIDEKEY_NOT_NULL || op == SIDEKEY_MATCH ||
            sk_same_name(sqlite3_vtab_collation(info, i), sk_collation_of(column));
 }
 
-/* A TEXT column's conditions may be passed over at xFilter, so SQLite tests them again. LIMIT is
- * only a hint. SQLite trusts all others to the planner. */
+/* A TEXT column's conditions may be passed over at xFilter, so SQLite tests them again, but for
+ * MATCH, which it cannot. LIMIT is only a hint. SQLite trusts all others to the planner. */
 static bool can_omit(const term *taken, const sk_table *table)
 {
     if (is_limit(taken->op)) return false;
-    return taken->column == SK_SQL_AFTER ||
+    return taken->column == SK_SQL_AFTER || taken->op == SQLITE_INDEX_CONSTRAINT_MATCH ||
            table->columns[taken->column - SK_SQL_HIDDEN].codec.type.id != SK_TEXT;
 }
 
+static bool is_match(const sqlite3_index_info *info, int i)
+{
+    return info->aConstraint[i].op == SQLITE_INDEX_CONSTRAINT_MATCH;
+}
+
+/* Takes either the MATCHes or the rest. */
 static sk_status take_terms(pushdown *plan, sk_request *request, sqlite3_index_info *info,
-                            sk_error *err)
+                            bool matches, sk_error *err)
 {
     for (int i = 0; i < info->nConstraint; i++) {
-        if (!info->aConstraint[i].usable || !can_take(info, i, request->table)) continue;
+        if (is_match(info, i) != matches || !info->aConstraint[i].usable ||
+            !can_take(info, i, request->table))
+            continue;
         sqlite3_value *value = NULL;
         term *taken = &plan->terms[plan->term_count++];
         *taken = (term){.column = info->aConstraint[i].iColumn,
@@ -283,7 +298,8 @@ static sk_status plan_site(pushdown *plan, sk_request *request, sqlite3_index_in
     sk_path best, second;
     take_order(plan, info);
     add_columns(request, plan);
-    SK_TRY(take_terms(plan, request, info, err));
+    SK_TRY(take_terms(plan, request, info, true, err)); /* SQLite omits only the first 16 terms */
+    SK_TRY(take_terms(plan, request, info, false, err));
     SK_TRY(sk_choose_paths(&best, &second, request, err));
     /* For GROUP BY and DISTINCT, order is worth having only if it comes free. */
     if (sqlite3_vtab_distinct(info) && plan->order_count &&
@@ -298,8 +314,11 @@ static sk_status plan_site(pushdown *plan, sk_request *request, sqlite3_index_in
         rows /= 4;
     info->estimatedRows = (sqlite3_int64)SK_MAX(1, rows);
     info->estimatedCost = read * (best.covered ? 1 : LOOKUP_COST);
-    /* Pages must come from one read, so none that SQLite splits at an OR may look cheaper. */
-    if (plan->pages) info->estimatedCost = 1;
+    /* Pages must come from one read, so none that SQLite splits at an OR may look cheaper. Nor may
+     * one that leaves a MATCH to SQLite. */
+    if (plan->pages || request->match_count) info->estimatedCost = 1;
+    for (int i = 0; i < info->nConstraint; i++)
+        if (is_match(info, i) && !info->aConstraint[i].usable) info->estimatedCost = LAST_RESORT;
     if (stmt->explain == SK_RUN) return SIDEKEY_OK;
     info->idxNum = (int)(stmt->sites.size / sizeof(sk_site));
     return sk_explain_set_plan(stmt, (size_t)info->idxNum, &best, &second, request, err);

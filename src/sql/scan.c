@@ -1,6 +1,7 @@
 /* SQLite's cursors. Each xFilter is one query; the inner table of a join gets many. */
 #include <stdlib.h>
 
+#include "index/wait.h"
 #include "sql/sql.h"
 
 typedef struct scan {
@@ -60,6 +61,25 @@ static bool is_guarded(const scan *self)
     return self->stmt->guarded && self->stmt->target->stored.id == self->table->stored.id;
 }
 
+/* A statement that writes must not overlook rows, so it waits whether asked to or not. */
+static bool waits(const sidekey_stmt *stmt)
+{
+    return stmt->explain != SK_EXPLAIN && (stmt->target || stmt->sql->db->options.wait);
+}
+
+static sk_status catch_up(void *context, sk_error *err)
+{
+    const scan *self = context;
+    sidekey_stmt *stmt = self->stmt;
+    uint64_t id;
+    for (sk_slice ids = sk_buf_slice(&stmt->awaited); sk_take_varint(&id, &ids);)
+        if (id == self->table->stored.id) return SIDEKEY_OK;
+    sk_view view = {stmt->sql->db, stmt->session, self->table};
+    SK_TRY(sk_wait(&view, 0, &stmt->sql->cancelled, err));
+    sk_buf_add_varint(&stmt->awaited, self->table->stored.id);
+    return sk_buf_check(&stmt->awaited, err);
+}
+
 static sk_status start_query(scan *self, const char *pushdown, sqlite3_value **arguments,
                              sk_error *err)
 {
@@ -69,6 +89,9 @@ static sk_status start_query(scan *self, const char *pushdown, sqlite3_value **a
     self->started = true;
     SK_TRY(sk_query_init(query, &self->arena, self->table, err));
     SK_TRY(sk_pushdown_apply(request, pushdown, arguments, err));
+    request->db = stmt->sql->db;
+    request->catch_up = waits(stmt) ? catch_up : NULL;
+    request->context = self;
     request->timed = stmt->explain == SK_EXPLAIN_ANALYZE;
     request->cancelled = &stmt->sql->cancelled;
     request->scan = &stmt->scan;

@@ -78,6 +78,7 @@ struct sidekey_stmt {
     sk_value *values;
     int64_t changes;
     sk_scan_budget scan;
+    sk_buf awaited; /* the ids of the tables whose async indexes these reads have waited for */
     /* On a cluster, an UPDATE or DELETE runs again for the rows that others changed under it. */
     bool guarded;
     sk_buf redo_keys, redo; /* those rows' keys, and an sk_slice for each, rising; none at first */

@@ -28,6 +28,7 @@ static void end_reads(sidekey_stmt *stmt)
     sqlite3_reset(stmt->prepared);
     sk_session_end(stmt->session);
     stmt->session = NULL;
+    sk_buf_clear(&stmt->awaited);
 }
 
 static void end_run(sidekey_stmt *stmt)
@@ -177,6 +178,7 @@ void sidekey_stmt_close(sidekey_stmt *stmt)
     end_run(stmt);
     sqlite3_finalize(stmt->prepared);
     sk_sql_forget_tables(stmt);
+    sk_buf_free(&stmt->awaited);
     sk_buf_free(&stmt->redo_keys);
     sk_buf_free(&stmt->redo);
     sk_buf_free(&stmt->sites);

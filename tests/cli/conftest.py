@@ -16,6 +16,7 @@ import pytest
 from daemons import Daemons
 from harness import ON_HBASE, ROOT, Sidekey, installed
 from java_client import Janitor, JavaClient
+from search_server import SearchServer
 from workload import GROUPS, Fill
 
 
@@ -100,6 +101,23 @@ def daemons(tmp_path: Path, namespace: str) -> Iterator[Daemons]:
     """Starts `sidekey serve`. Each must stop cleanly at the end, before `namespace` is dropped."""
     with Daemons(tmp_path) as started:
         yield started
+
+
+@pytest.fixture(scope="session")
+def search_server() -> Iterator[SearchServer]:
+    server = SearchServer()
+    try:
+        server.start()
+        yield server
+    finally:
+        server.close()
+
+
+@pytest.fixture
+def search(search_server: SearchServer) -> SearchServer:
+    """OpenSearch, with none of Sidekey's indexes."""
+    search_server.empty()
+    return search_server
 
 
 @pytest.fixture
