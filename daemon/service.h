@@ -26,7 +26,7 @@ static inline bool service_listens(const service_options *options)
 typedef struct service service;
 
 /* Borrows the options. */
-sk_status service_start(service **s, const service_options *options, sk_error *err);
+sk_status service_start(service **out, const service_options *options, sk_error *err);
 
 /* Finishes the work that is under way, however long that takes. */
 void service_stop(service *s);

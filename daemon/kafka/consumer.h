@@ -10,7 +10,7 @@
 typedef struct consumer consumer;
 
 /* `group` counts unless the settings name one. Borrows the topic. */
-sk_status consumer_start(consumer **c, const kafka_options *options, const char *topic,
+sk_status consumer_start(consumer **out, const kafka_options *options, const char *topic,
                          const char *group, const destination *to, sk_error *err);
 
 /* Commits its offsets and leaves the group. Takes NULL. */

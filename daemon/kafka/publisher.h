@@ -10,7 +10,7 @@
 typedef struct publisher publisher;
 
 /* Borrows its arguments. */
-sk_status publisher_open(publisher **p, const kafka_options *options, const char *topic,
+sk_status publisher_open(publisher **out, const kafka_options *options, const char *topic,
                          sk_feed *feed, sk_error *err);
 void publisher_close(publisher *p);
 

@@ -8,7 +8,7 @@
 
 typedef struct crew crew;
 
-sk_status crew_start(crew **c, const destination *to, sk_error *err);
+sk_status crew_start(crew **out, const destination *to, sk_error *err);
 /* Waits for the deliveries under way, and drops the other parcels. Takes NULL. */
 void crew_stop(crew *c);
 

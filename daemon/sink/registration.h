@@ -15,8 +15,8 @@
 typedef struct registration registration;
 
 /* Returns at once, and logs each time that the daemon has been listed. Borrows the strings. */
-sk_status registration_start(registration **r, const sk_feed_address *address, endpoint advertised,
-                             const char *destination_name, sk_error *err);
+sk_status registration_start(registration **out, const sk_feed_address *address,
+                             endpoint advertised, const char *destination_name, sk_error *err);
 
 /* Takes the daemon off the list. Takes NULL. */
 void registration_stop(registration *r);

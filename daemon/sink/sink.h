@@ -12,7 +12,7 @@
 typedef struct sink sink;
 
 /* Borrows a socket that is listening. */
-sk_status sink_start(sink **s, int listener, const destination *to, sk_error *err);
+sk_status sink_start(sink **out, int listener, const destination *to, sk_error *err);
 
 /* Answers the calls that have been read, and hangs up. Takes NULL. */
 void sink_stop(sink *s);
