@@ -10,7 +10,7 @@ import pytest
 from harness import Sidekey, finish, wait_until
 from java_client import Janitor, JavaClient
 from nodes import Cluster
-from workload import Connection, Fill, Workload, key_of
+from workload import Connection, Fill, OutcomeUnknown, Workload, key_of
 
 pytestmark = pytest.mark.hbase
 
@@ -27,14 +27,23 @@ def cluster(janitor: Janitor, sidekey: Sidekey) -> Iterator[Cluster]:
     cluster.heal()
 
 
-def start_counting(workload: Workload, condition: str, increments: list[None]) -> None:
-    connection = Connection(workload.sidekey)
+class Counter:
+    """Adds to one row from a process of its own. Others do too, so when a server dies under an
+    increment, their writes may wipe out its trace before the process looks."""
 
-    def increment() -> None:
-        connection(f"UPDATE t SET n = n + 1 WHERE {condition}")
-        increments.append(None)
+    def __init__(self, workload: Workload, condition: str) -> None:
+        self.sidekey, self.statement = workload.sidekey, f"UPDATE t SET n = n + 1 WHERE {condition}"
+        self.connection = Connection(self.sidekey)
+        self.acknowledged = self.unknown = 0
+        workload.repeat(self.increment)
 
-    workload.repeat(increment)
+    def increment(self) -> None:
+        try:
+            self.connection(self.statement)
+            self.acknowledged += 1
+        except OutcomeUnknown:
+            self.unknown += 1
+            self.connection = Connection(self.sidekey)
 
 
 def test_no_write_is_lost_and_no_row_is_wrong(
@@ -48,11 +57,10 @@ def test_no_write_is_lost_and_no_row_is_wrong(
     )
     index_table = java.index_table(namespace, "by_g")
     assert sidekey.uses("by_g", "SELECT * FROM t WHERE g = 'g7'")
-    increments: list[None] = []
 
     with Workload(sidekey, rows, writers=3) as workload:
-        for condition in ("k = 'counter'", "k = 'counter'", "g = 'counters'"):
-            start_counting(workload, condition, increments)
+        conditions = ("k = 'counter'", "k = 'counter'", "g = 'counters'")
+        counters = [Counter(workload, condition) for condition in conditions]
         builder = sidekey.start("sql", "--rate=20", "CREATE INDEX by_n ON t (n) INCLUDE (g)")
         wait_until(lambda: re.match("[1-9]", sidekey.index("by_n").get("detail") or ""))
 
@@ -84,7 +92,11 @@ def test_no_write_is_lost_and_no_row_is_wrong(
         assert finish(builder).err == "Index by_n is ready.\n"
         workload.advance()
 
-    assert sidekey.value("SELECT n FROM t WHERE g = 'counters'") == str(len(increments))
+    least = sum(counter.acknowledged for counter in counters)
+    assert least <= int(sidekey.value("SELECT n FROM t WHERE g = 'counters'")) <= least + sum(
+        counter.unknown for counter in counters
+    )
+    assert all(counter.unknown <= len(SERVERS) for counter in counters), "only a death leaves doubt"
     query = "SELECT k, n, g FROM t WHERE {} >= 0 ORDER BY k"
     assert sidekey.uses("by_n", query.format("n"))
     assert sidekey.rows(query.format("n")) == sidekey.rows(query.format("n + 0"))

@@ -36,6 +36,10 @@ class Killed(Exception):
     pass
 
 
+class OutcomeUnknown(Exception):
+    """A write got no answer, and too many others have followed it to tell whether it landed."""
+
+
 class Connection:
     """A `sidekey sql` that runs one statement at a time."""
 
@@ -44,7 +48,7 @@ class Connection:
         self.busy = False
 
     def __call__(self, statement: str) -> Rows:
-        """Returns once the statement is acknowledged. Any failure but kill -9 fails the test."""
+        """Returns once the statement is acknowledged. Any other failure fails the test."""
         assert self.process.stdout
         text, self.busy = b"", True
         try:
@@ -58,6 +62,8 @@ class Connection:
         except BrokenPipeError:
             pass
         result = finish(self.process)
+        if "may or may not have been written" in result.err:
+            raise OutcomeUnknown(f"{statement}: {result.err}")
         assert result.status == -signal.SIGKILL, f"{statement}: {result.err}"
         raise Killed
 
