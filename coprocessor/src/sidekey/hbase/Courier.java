@@ -9,8 +9,11 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.hadoop.hbase.HConstants.OperationStatusCode;
 import org.apache.hadoop.hbase.HRegionLocation;
+import org.apache.hadoop.hbase.ServerName;
 import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.AsyncTable;
 import org.apache.hadoop.hbase.client.AsyncTableRegionLocator;
+import org.apache.hadoop.hbase.client.Durability;
 import org.apache.hadoop.hbase.client.Mutation;
 import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.ipc.RpcCall;
@@ -19,11 +22,12 @@ import org.apache.hadoop.hbase.regionserver.OperationStatus;
 import org.apache.hadoop.hbase.regionserver.Region;
 
 /**
- * Delivers mutations that may be repeated to one table. Those for other servers leave at once.
+ * Delivers mutations that may be repeated to one table. Those for other servers leave first.
  * Those for this one are applied by the caller's thread meanwhile, with no RPC.
  */
 final class Courier {
   private static final int MUTATIONS_PER_CALL = 2000;
+  private static final int FEW = 32; // so few durable ones join a convoy
 
   private final Server server;
   private final TableName table;
@@ -34,29 +38,38 @@ final class Courier {
     this.server = server;
     this.table = table;
     AsyncTableRegionLocator locator = server.connection().getRegionLocator(table);
-    List<Mutation> remote = new ArrayList<>();
-    boolean located = true; // without asking hbase:meta, which is left to the client
+    Map<ServerName, List<Mutation>> remote = new HashMap<>();
+    int located = 0; // without asking hbase:meta, which is left to the client
+    for (Mutation mutation : mutations) mutation.setPriority(Server.PRIORITY);
     for (Mutation mutation : mutations) {
-      Region region = null;
-      if (located) {
-        CompletableFuture<HRegionLocation> where = locator.getRegionLocation(mutation.getRow());
-        located = where.isDone() && !where.isCompletedExceptionally();
-        if (located) region = server.regions.getRegion(where.join().getRegion().getEncodedName());
-      }
-      (region == null ? remote : local.computeIfAbsent(region, r -> new ArrayList<>()))
-          .add(mutation);
+      CompletableFuture<HRegionLocation> where = locator.getRegionLocation(mutation.getRow());
+      if (!where.isDone() || where.isCompletedExceptionally()) break;
+      Region region = server.regions.getRegion(where.join().getRegion().getEncodedName());
+      if (region == null)
+        remote.computeIfAbsent(where.join().getServerName(), s -> new ArrayList<>()).add(mutation);
+      else
+        local.computeIfAbsent(region, r -> new ArrayList<>()).add(mutation);
+      located++;
     }
-    send(remote);
+    send(mutations.subList(located, mutations.size()));
+    for (Map.Entry<ServerName, List<Mutation>> each : remote.entrySet()) {
+      List<Mutation> some = each.getValue();
+      if (some.size() <= FEW && some.get(0).getDurability() == Durability.SYNC_WAL)
+        calls.add(server.convoys.join(server.table(table), each.getKey(), some));
+      else
+        send(some);
+    }
   }
 
   private void send(List<Mutation> all) throws IOException {
-    for (Mutation mutation : all) mutation.setPriority(Server.PRIORITY);
-    for (int at = 0; at < all.size(); at += MUTATIONS_PER_CALL) {
-      List<Mutation> some = all.subList(at, Math.min(all.size(), at + MUTATIONS_PER_CALL));
-      boolean onePut = some.size() == 1 && some.get(0) instanceof Put;
-      calls.add(
-          onePut ? server.table(table).put((Put) some.get(0)) : server.table(table).batchAll(some));
-    }
+    for (int at = 0; at < all.size(); at += MUTATIONS_PER_CALL)
+      calls.add(call(
+          server.table(table), all.subList(at, Math.min(all.size(), at + MUTATIONS_PER_CALL))));
+  }
+
+  static CompletableFuture<?> call(AsyncTable<?> table, List<Mutation> all) {
+    boolean onePut = all.size() == 1 && all.get(0) instanceof Put;
+    return onePut ? table.put((Put) all.get(0)) : table.batchAll(all);
   }
 
   /** Applies the local ones. The result completes once all are applied. */

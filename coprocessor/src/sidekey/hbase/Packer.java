@@ -17,6 +17,10 @@ final class Packer {
     return size;
   }
 
+  byte[] toBytes() {
+    return Arrays.copyOf(bytes, size);
+  }
+
   /** Adds room, and returns where it starts. The array may be another afterwards. */
   int extend(int more) {
     int start = size;
@@ -44,7 +48,11 @@ final class Packer {
   }
 
   Packer addSized(byte[] run) {
-    int at = addInt(run.length).extend(run.length);
+    return addInt(run.length).add(run);
+  }
+
+  Packer add(byte[] run) {
+    int at = extend(run.length);
     System.arraycopy(run, 0, bytes, at, run.length);
     return this;
   }

@@ -36,6 +36,7 @@ final class Server {
   final ScheduledExecutorService timer = Executors.newScheduledThreadPool(1, threads("settle"));
   final ExecutorService loaders = Executors.newFixedThreadPool(2, threads("bulk-load"));
   final Entries entries = new Entries(this);
+  final Convoys convoys = new Convoys();
   final OnlineRegions regions;
 
   private final ServerName name;

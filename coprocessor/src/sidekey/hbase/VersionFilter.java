@@ -9,7 +9,7 @@ import org.apache.hadoop.hbase.filter.FilterBase;
 /**
  * Keeps a raw scan, which takes no list of columns, to the ones wanted. Unless it is deep, it also
  * ends each column at its first put if nothing can hide that, so a hot row costs no more than a
- * cold.
+ * cold. Stepping over a few cells is much cheaper than seeking past them, above all in a memstore.
  */
 class VersionFilter extends FilterBase {
   private static final int SKIPS_BEFORE_SEEKING = 16;
@@ -21,6 +21,7 @@ class VersionFilter extends FilterBase {
   private NavigableSet<byte[]> wanted; // of its family
   private long familyMarked; // the highest timestamp of its family's markers
   private boolean inDoubt; // its column has had a marker, or a put that may go
+  private boolean ended; // its column's older versions do not matter
   private int skips;
 
   VersionFilter(Columns columns, boolean deep) {
@@ -44,7 +45,10 @@ class VersionFilter extends FilterBase {
     }
     // Family markers lie among the cells with an empty qualifier, so that column is read whole.
     boolean amongMarkers = cell.getQualifierLength() == 0;
-    if (!sameFamily || !CellUtil.matchingQualifier(cell, last)) inDoubt = deep || amongMarkers;
+    if (!sameFamily || !CellUtil.matchingQualifier(cell, last)) {
+      inDoubt = deep || amongMarkers;
+      ended = false;
+    }
     last = cell;
 
     if (!columns.isEverything() && wanted == null) return ReturnCode.NEXT_ROW;
@@ -54,14 +58,17 @@ class VersionFilter extends FilterBase {
     }
     if (!columns.isEverything() && !wanted.contains(CellUtil.cloneQualifier(cell)))
       return amongMarkers ? ReturnCode.SKIP : pass(cell);
+    if (ended) return ++skips < SKIPS_BEFORE_SEEKING ? ReturnCode.SKIP : ReturnCode.NEXT_COL;
     inDoubt |= Versions.mayExpose(cell) || cell.getType() != Cell.Type.Put;
     inDoubt |= cell.getTimestamp() <= familyMarked;
-    return inDoubt ? ReturnCode.INCLUDE : ReturnCode.INCLUDE_AND_NEXT_COL;
+    ended = !inDoubt;
+    return ReturnCode.INCLUDE;
   }
 
   private ReturnCode pass(Cell unwanted) {
-    if (wanted.higher(CellUtil.cloneQualifier(unwanted)) == null) return ReturnCode.NEXT_ROW;
-    return ++skips < SKIPS_BEFORE_SEEKING ? ReturnCode.NEXT_COL : ReturnCode.SEEK_NEXT_USING_HINT;
+    if (++skips < SKIPS_BEFORE_SEEKING) return ReturnCode.SKIP;
+    boolean isLast = wanted.higher(CellUtil.cloneQualifier(unwanted)) == null;
+    return isLast ? ReturnCode.NEXT_ROW : ReturnCode.SEEK_NEXT_USING_HINT;
   }
 
   @Override

@@ -2,8 +2,9 @@ package sidekey.hbase;
 
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.ExtendedCell;
@@ -19,15 +20,25 @@ import org.apache.hadoop.hbase.filter.Filter;
 import org.apache.hadoop.hbase.filter.FilterList;
 import org.apache.hadoop.hbase.regionserver.Region;
 import org.apache.hadoop.hbase.regionserver.RegionScanner;
+import org.apache.hadoop.hbase.util.Bytes;
 
 /**
  * Reads what a region holds of a row, markers included, and lists it as src/core/versions.h says.
  */
 final class Versions {
   private final Region region;
+  /** What starts each family's cells in a list. A descriptor parses its numbers at every call. */
+  private final Map<byte[], byte[]> heads = new TreeMap<>(Bytes.BYTES_COMPARATOR);
 
   Versions(Region region) {
     this.region = region;
+    for (ColumnFamilyDescriptor family : region.getTableDescriptor().getColumnFamilies()) {
+      int seconds = family.getTimeToLive();
+      Packer head = new Packer().addByte((byte) 0).addSized(family.getName());
+      head.addInt(family.getMaxVersions());
+      head.addLong(seconds == HConstants.FOREVER || seconds <= 0 ? 0 : seconds * 1000L);
+      heads.put(family.getName(), head.toBytes());
+    }
   }
 
   /** Whether the cell can bring an older version to light: by deleting just one, or by expiring. */
@@ -52,7 +63,8 @@ final class Versions {
   void add(Packer out, List<Cell> cells, boolean stored) {
     Cell last = null;
     for (Cell cell : cells) {
-      if (last == null || !CellUtil.matchingFamily(cell, last)) addFamily(out, cell);
+      if (last == null || !CellUtil.matchingFamily(cell, last))
+        out.add(heads.get(CellUtil.cloneFamily(cell)));
       last = cell;
       out.addByte(cell.getType().getCode()).addLong(cell.getTimestamp());
       out.addLong(stored ? Math.max(0, sequenceOf(cell)) : Long.MAX_VALUE).addLong(ttlOf(cell));
@@ -61,14 +73,6 @@ final class Versions {
       at = out.addInt(cell.getValueLength()).extend(cell.getValueLength());
       CellUtil.copyValueTo(cell, out.array(), at);
     }
-  }
-
-  private void addFamily(Packer out, Cell cell) {
-    byte[] name = CellUtil.cloneFamily(cell);
-    ColumnFamilyDescriptor family = region.getStore(name).getColumnFamilyDescriptor();
-    int seconds = family.getTimeToLive();
-    out.addByte((byte) 0).addSized(name).addInt(family.getMaxVersions());
-    out.addLong(seconds == HConstants.FOREVER || seconds <= 0 ? 0 : seconds * 1000L);
   }
 
   // ---- Reading ----------------------------------------------------------------------------------
@@ -147,8 +151,7 @@ final class Versions {
         if (cells.isEmpty()) return;
         Packer out = new Packer();
         addWithShadowed(out, cells);
-        Cell answer = Questions.answer(
-            CellUtil.cloneRow(cells.get(0)), Arrays.copyOf(out.array(), out.size()));
+        Cell answer = Questions.answer(CellUtil.cloneRow(cells.get(0)), out.toBytes());
         cells.clear();
         cells.add(answer);
       }
