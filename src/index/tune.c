@@ -11,8 +11,8 @@
 #include "index/tune_sample.h"
 
 enum {
-    PER_SERVER = 2, /* buckets or regions, so that the balancer has some to move */
-    LEAST_BUCKETS = 4,
+    PER_SERVER = 2,    /* regions without salt, so that the balancer has some to move */
+    LEAST_BUCKETS = 2, /* otherwise one for each server, as each costs every page a request */
     MOST_BUCKETS = 32,
     MOST_PER_SERVER = 8, /* regions, when the user asks for many buckets */
     MOST_REGIONS = 256,
@@ -83,7 +83,7 @@ static void choose_salt(tuner *self)
     if (index->buckets) return;
     size_t buckets = index->tuning.regions > 1
                          ? SK_MIN(index->tuning.regions, MOST_BUCKETS)
-                         : clamp(PER_SERVER * self->servers, LEAST_BUCKETS, MOST_BUCKETS);
+                         : clamp(self->servers, LEAST_BUCKETS, MOST_BUCKETS);
     index->buckets = salted ? (unsigned)buckets : 1;
 }
 

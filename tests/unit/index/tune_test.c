@@ -247,8 +247,8 @@ static void salts_only_what_would_crowd(void **state)
         {"(spread)", "index i: no salt (spread spreads writes), 6 regions, ROW_INDEX_V1 blocks, "
                      "compression LZ4, memstore 64MB"},
         {"(sparse DESC)", "no salt"},
-        {"(status, created)", "6 buckets by row key (status has few values), 6 regions"},
-        {"(created DESC)", "6 buckets by row key (created is a time)"},
+        {"(status, created)", "3 buckets by row key (status has few values), 3 regions"},
+        {"(created DESC)", "3 buckets by row key (created is a time)"},
         {"(serial DESC)", "by row key (serial looks like a sequence)"},
         {"(ticket)", "by row key (ticket follows the time of writing)"},
         {"(seconds)", "by row key (seconds looks like a time)"},
@@ -265,7 +265,7 @@ static void keeps_what_the_user_chose(void **state)
         {"(spread) WITH (buckets = 8)", "8 buckets by column"},
         {"(status) WITH (buckets = 8)", "8 buckets by row key (status has few values), 8 regions"},
         {"(sparse) WITH (buckets = 8)", "8 buckets by row key (sparse is mostly one value)"},
-        {"(status) WITH (salt = 'column')", "4 buckets by column (as defined)"},
+        {"(status) WITH (salt = 'column')", "2 buckets by column (as defined)"},
         {"(spread) WITH (buckets = 256, salt = 'rowkey')",
          "256 buckets by row key (as defined), 16 regions"},
         {"(spread) WITH (regions = 1024)", "no salt (spread spreads writes), 1024 regions"},
@@ -300,7 +300,7 @@ static void leaves_modest_indexes_whole(void **state)
 static void judges_an_empty_table_by_its_types(void **state)
 {
     static const char *const CASES[][2] = {
-        {"(created)", "4 buckets by row key (created is a time), 4 regions"},
+        {"(created)", "2 buckets by row key (created is a time), 2 regions"},
         {"(name)", "no salt (name has no values to judge by), 1 region,"},
         {"(name) WITH (regions = 8)", "8 buckets by column"},
         {"(name) WITH (regions = 1024, buckets = 1)", "1024 regions"},
@@ -315,7 +315,7 @@ static void splits_evenly(void **state)
         "(spread)",
         "(k)", /* even only if the sample is */
         "(sparse DESC)",
-        "(created)",
+        "(created) WITH (regions = 4)",
         "(spread) WITH (buckets = 16, regions = 5)",
         "(status) WITH (buckets = 3, regions = 12)",
     };
