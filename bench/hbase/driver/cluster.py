@@ -53,6 +53,14 @@ class Cluster:
     def save(self) -> None:
         self.ledger_file.write_text(json.dumps(self.ledger))
 
+    def server_seconds(self) -> float:
+        """The processor time that the region servers have used so far."""
+        ticks = 0
+        for file in self.folder.glob("rs*.pid"):
+            fields = Path("/proc", file.read_text().strip(), "stat").read_text().split()
+            ticks += int(fields[13]) + int(fields[14])
+        return ticks / os.sysconf("SC_CLK_TCK")
+
     def install(self) -> None:
         """Has the cluster run the coprocessor as it is now built."""
         command: list[str | Path] = [self.build / "sidekey", "--store", self.address]

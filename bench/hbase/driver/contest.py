@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tables import PhoenixTable, RecipeTable, SidekeyTable, Table
+from tables import PhoenixTable, PlainTable, RecipeTable, SidekeyTable, Table
 
 COVERED = frozenset({"PAGE", "RANGE"})
 LOOKUPS = frozenset({"LOOKUP_PAGE", "LOOKUP_RANGE"})
@@ -69,4 +69,5 @@ CONTESTANTS = (
     # IndexTool does not verify local indexes.
     Contestant("phoenix-local", "local indexes", PhoenixTable, "local", ALL - {"VERIFY"}),
     Contestant("recipe", "index tables kept by hand", RecipeTable, "recipe", READS | WRITES),
+    Contestant("unindexed", "HBase's Java client, with no index", PlainTable, "plain", WRITES),
 )

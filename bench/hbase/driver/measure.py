@@ -6,7 +6,7 @@ from statistics import median
 
 from contest import INSERTS, JOBS, READS, WRITES, Contestant, Workload
 from shapes import OWNER
-from tables import SqlTable, Table, tidy
+from tables import PlainTable, SqlTable, Table, tidy
 from workers import NO_END, Engine, Sample
 
 SLICE_SECONDS = 1.0
@@ -31,11 +31,14 @@ class Entrant:
     workload: Workload
     warm_rates: list[float] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
+    server_seconds: list[float] = field(default_factory=list)  # for each sample
     correct: bool = True
 
+    def units(self, sample: Sample) -> int:
+        return sample.operations if self.workload.unit == "pages" else sample.rows
+
     def rate(self, sample: Sample) -> float:
-        count = sample.operations if self.workload.unit == "pages" else sample.rows
-        return count * 1e9 / sample.elapsed_ns
+        return self.units(sample) * 1e9 / sample.elapsed_ns
 
     @property
     def is_warm(self) -> bool:
@@ -86,6 +89,14 @@ class Entrant:
         elapsed = time.monotonic_ns() - start
         return Sample(1, table.rows, 0, elapsed, elapsed, elapsed)
 
+    def take_round(self, number: int, seconds: float) -> None:
+        operation, cluster = self.workload.operation, self.table.cluster
+        before = cluster.server_seconds()
+        self.samples.append(self.run_job() if operation in JOBS else self.run(number, seconds))
+        if operation not in READS:
+            time.sleep(PAUSE_SECONDS)
+        self.server_seconds.append(cluster.server_seconds() - before)
+
     def agrees(self, reader: Engine, operation: str, first: int, end: int, purpose: str) -> bool:
         model = Engine(self.table.cluster.java, "model", "none", self.table.data)
         got, right = (each.run(operation, first, end, purpose=purpose) for each in (reader, model))
@@ -134,12 +145,9 @@ def measure(workload: Workload, entrants: list[Entrant], timing: Timing) -> None
     for number in range(timing.job_rounds if is_job else timing.rounds):
         first = number % len(entrants)
         for entrant in entrants[first:] + entrants[:first]:
-            if workload.operation not in READS:
-                time.sleep(PAUSE_SECONDS)
-            entrant.samples.append(
-                entrant.run_job() if is_job else entrant.run(number, timing.seconds)
-            )
+            entrant.take_round(number, timing.seconds)
     for entrant in entrants:
-        entrant.check()
+        if not isinstance(entrant.table, PlainTable):  # it has no index to check
+            entrant.check()
     if workload.operation == "BUILD":
         tidy([entrant.table for entrant in entrants])

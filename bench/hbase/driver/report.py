@@ -7,8 +7,9 @@ from contest import JOBS
 from measure import Entrant
 
 HEADER = """\
-| Workload | Threads | Contestant | Per second | Spread | Median ms | p99 ms | To Phoenix | Notes |
-| --- | ---: | --- | ---: | ---: | ---: | ---: | ---: | --- |"""
+| Workload | Threads | Contestant | Per second | Spread | Median ms | p99 ms | Server µs \
+| To Phoenix | Notes |
+| --- | ---: | --- | ---: | ---: | ---: | ---: | ---: | ---: | --- |"""
 
 
 @dataclass
@@ -23,6 +24,7 @@ class Figure:
     rate: float  # this and the two latencies are the medians of the rounds
     median_ms: float
     p99_ms: float
+    server_us: float  # likewise: the region servers' processor time for each unit
     spread: float  # the range of the rounds' rates, over their median
     rates: list[float]
     warm_rates: list[float]
@@ -43,6 +45,10 @@ def figure_of(entrant: Entrant) -> Figure:
         rate=median(rates),
         median_ms=median(sample.median_ns for sample in entrant.samples) / 1e6,
         p99_ms=median(sample.p99_ns for sample in entrant.samples) / 1e6,
+        server_us=median(
+            seconds * 1e6 / entrant.units(sample)
+            for seconds, sample in zip(entrant.server_seconds, entrant.samples)
+        ),
         spread=(max(rates) - min(rates)) / median(rates),
         rates=rates,
         warm_rates=entrant.warm_rates,
@@ -71,6 +77,7 @@ def line_of(figure: Figure, title: str) -> str:
         f"{figure.spread:.0%}",
         f"{figure.median_ms:,.2f}",
         f"{figure.p99_ms:,.2f}",
+        f"{figure.server_us:,.1f}",
         f"{figure.ratio:.2f}" if figure.ratio else "",
         ", ".join(notes),
     )

@@ -156,6 +156,17 @@ class PhoenixTable(SqlTable):
             tidy([self])
 
 
+class PlainTable(Table):
+    """No index at all: the most that HBase allows any writer."""
+
+    def engine(self, name: str = "") -> Engine:
+        return Engine(self.cluster.java, "stock", self.stored_name, self.data)
+
+    def create(self) -> None:
+        self.cluster.java.ask("create", self.stored_name, *KEY_SPLITS)
+        self.load(self.engine())
+
+
 class RecipeTable(Table):
     def engine(self, name: str = "") -> Engine:
         return Engine(self.cluster.java, "recipe", self.stored_name, self.data)
