@@ -1,6 +1,7 @@
 package sidekey.hbase;
 
-import java.util.NavigableSet;
+import java.util.Iterator;
+import java.util.Set;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.KeyValueUtil;
@@ -18,7 +19,9 @@ class VersionFilter extends FilterBase {
   private final boolean deep;
 
   private Cell last;
-  private NavigableSet<byte[]> wanted; // of its family
+  private Iterator<byte[]> wanted; // of its family; null if all are
+  private byte[] upcoming; // the first of those that is not below its qualifier; null if none is
+  private boolean isWanted;
   private long familyMarked; // the highest timestamp of its family's markers
   private boolean inDoubt; // its column has had a marker, or a put that may go
   private boolean ended; // its column's older versions do not matter
@@ -38,42 +41,56 @@ class VersionFilter extends FilterBase {
   public ReturnCode filterCell(Cell cell) {
     boolean sameFamily =
         last != null && CellUtil.matchingFamily(cell, last) && CellUtil.matchingRows(cell, last);
-    if (!sameFamily) {
-      wanted = columns.qualifiers(CellUtil.cloneFamily(cell));
-      familyMarked = -1;
-      skips = 0;
-    }
+    if (!sameFamily && !startFamily(cell)) return ReturnCode.NEXT_ROW;
     // Family markers lie among the cells with an empty qualifier, so that column is read whole.
     boolean amongMarkers = cell.getQualifierLength() == 0;
     if (!sameFamily || !CellUtil.matchingQualifier(cell, last)) {
+      isWanted = wanted == null || reach(cell);
       inDoubt = deep || amongMarkers;
       ended = false;
     }
     last = cell;
 
-    if (!columns.isEverything() && wanted == null) return ReturnCode.NEXT_ROW;
     if (Columns.isFamilyMarker(cell)) {
       familyMarked = Math.max(familyMarked, cell.getTimestamp());
       return ReturnCode.INCLUDE;
     }
-    if (!columns.isEverything() && !wanted.contains(CellUtil.cloneQualifier(cell)))
-      return amongMarkers ? ReturnCode.SKIP : pass(cell);
-    if (ended) return ++skips < SKIPS_BEFORE_SEEKING ? ReturnCode.SKIP : ReturnCode.NEXT_COL;
-    inDoubt |= Versions.mayExpose(cell) || cell.getType() != Cell.Type.Put;
-    inDoubt |= cell.getTimestamp() <= familyMarked;
-    ended = !inDoubt;
-    return ReturnCode.INCLUDE;
+    if (isWanted && !ended) {
+      inDoubt |= Versions.mayExpose(cell) || cell.getType() != Cell.Type.Put;
+      inDoubt |= cell.getTimestamp() <= familyMarked;
+      ended = !inDoubt;
+      return ReturnCode.INCLUDE;
+    }
+    if (amongMarkers || ++skips < SKIPS_BEFORE_SEEKING) return ReturnCode.SKIP;
+    if (isWanted) return ReturnCode.NEXT_COL;
+    return upcoming == null ? ReturnCode.NEXT_ROW : ReturnCode.SEEK_NEXT_USING_HINT;
   }
 
-  private ReturnCode pass(Cell unwanted) {
-    if (++skips < SKIPS_BEFORE_SEEKING) return ReturnCode.SKIP;
-    boolean isLast = wanted.higher(CellUtil.cloneQualifier(unwanted)) == null;
-    return isLast ? ReturnCode.NEXT_ROW : ReturnCode.SEEK_NEXT_USING_HINT;
+  /** Returns false if nothing of the cell's family is wanted. */
+  private boolean startFamily(Cell cell) {
+    last = null;
+    familyMarked = -1;
+    skips = 0;
+    if (columns.isEverything()) return true;
+    Set<byte[]> qualifiers = columns.qualifiers(CellUtil.cloneFamily(cell));
+    if (qualifiers == null) return false;
+    wanted = qualifiers.iterator();
+    upcoming = wanted.next();
+    return true;
+  }
+
+  /** Moves on to the cell's qualifier, and returns whether that is wanted. */
+  private boolean reach(Cell cell) {
+    for (; upcoming != null; upcoming = wanted.hasNext() ? wanted.next() : null) {
+      int order = CellUtil.compareQualifiers(cell, upcoming, 0, upcoming.length);
+      if (order <= 0) return order == 0;
+    }
+    return false;
   }
 
   @Override
   public Cell getNextCellHint(Cell unwanted) {
-    return KeyValueUtil.createFirstOnRow(CellUtil.cloneRow(unwanted),
-        CellUtil.cloneFamily(unwanted), wanted.higher(CellUtil.cloneQualifier(unwanted)));
+    return KeyValueUtil.createFirstOnRow(
+        CellUtil.cloneRow(unwanted), CellUtil.cloneFamily(unwanted), upcoming);
   }
 }
