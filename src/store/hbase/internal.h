@@ -7,6 +7,7 @@
  *     regions, meta        where any region is: the cache, and the lookups that fill it
  *     scanner, multi       ranges of rows, and lists of them, through every retry
  *     scan, get, mutate    the store's calls, with `unpack` turning cells into rows
+ *     comb, race           a get as scans, and the choice between the two
  *     hfile, bulk_load     rows as files, and their way to the servers
  *
  * Looking up a region is itself a scan, of hbase:meta, whose own place the registry knows. */
@@ -40,12 +41,21 @@ typedef struct sk_hbase {
     size_t idle_count;
 } sk_hbase;
 
+/* How large gets from one table have fared. */
+typedef struct sk_race {
+    uint64_t table;         /* a hash of its name */
+    uint64_t ns_per_key[2]; /* by Gets and by a comb; 0 until tried */
+    uint64_t streak_ns;     /* spent in the faster since the slower had a turn */
+    size_t row_bytes;
+} sk_race;
+
 struct sk_hbase_session {
     sk_session base;
     sk_hbase *store;
     sk_link link;
     size_t scanners;  /* that are open, and share its memory */
     sk_arena scratch; /* holds a message while it is made or read; never across a wait */
+    sk_race race;
     sk_hbase_session *next_idle;
 };
 
@@ -125,6 +135,13 @@ sk_status sk_hbase_mutate(sk_session *session, const sk_write *writes, size_t co
 
 sk_status sk_hbase_read_point(uint64_t *sequence, sk_buf *end, sk_session *session,
                               const char *table, sk_slice key, sk_error *err);
+
+/* ---- comb.c and race.c ----------------------------------------------------------------------- */
+
+/* For a get with neither history nor a question. *out is NULL if its keys do not suit a comb. */
+sk_status sk_hbase_comb(sk_reader **out, sk_session *session, const sk_get *get, sk_error *err);
+sk_status sk_hbase_get_fastest(sk_reader **out, sk_session *session, const sk_get *get,
+                               sk_error *err);
 
 /* ---- bulk_load.c ----------------------------------------------------------------------------- */
 

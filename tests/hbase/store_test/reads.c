@@ -136,6 +136,37 @@ void small_reads_take_one_round_trip(void **state)
     assert_int_equal(count, 2);
 }
 
+/* A new session's first is by Gets, and its second by one scan for each region. */
+void large_gets_are_alike_by_either_way(void **state)
+{
+    enum { ROWS = 300, KEYS = 1000 };
+    harness *h = *state;
+    const sk_slice *stored[] = {fill(h, 'c', ROWS, packed(h, "x,y"), 0),
+                                fill(h, 'z', ROWS, packed(h, "z"), 0)};
+    sk_slice keys[KEYS]; /* out of order, some twice, and every fifth of no row */
+    for (size_t i = 0; i < KEYS; i++) {
+        keys[i] = stored[i % 2][i * 7 % ROWS];
+        if (i % 5 == 0) keys[i].size++; /* by the zero behind it */
+    }
+    client fresh;
+    connect_to(&fresh, h, NULL, 0);
+    for (int turn = 0; turn < 2; turn++) {
+        sk_stream stream = {0};
+        sk_get get = {&h->plain, keys, KEYS};
+        fresh.session->requests = 0;
+        must(&fresh, fresh.session->ops->get(&stream.reader, fresh.session, &get, &fresh.err));
+        for (size_t i = 0; i < KEYS; i++) {
+            const sk_row *row = next_row(&fresh, &stream);
+            assert_slice(row->key, keys[i]);
+            assert_int_equal(row->exists, i % 5 != 0);
+            if (row->exists) assert_slice(row->cells, packed(h, i % 2 ? "z" : "x,y"));
+        }
+        assert_int_equal(drain(&fresh, stream.reader), 0);
+        assert_int_equal(fresh.session->requests == 2, turn);
+    }
+    disconnect(&fresh);
+}
+
 /* Each cell is larger than a batch, so every row comes in parts. */
 void wide_rows_come_whole(void **state)
 {
