@@ -199,6 +199,18 @@ bool sk_pushdown_has_after(const char *text)
     return false;
 }
 
+bool sk_pushdown_joins(const char *text, size_t column)
+{
+    const pushdown *plan = (const pushdown *)text;
+    bool joins = false;
+    for (const term *each = plan->terms; each < plan->terms + plan->term_count; each++) {
+        if (is_limit(each->op) || each->op == SQLITE_INDEX_CONSTRAINT_MATCH) return false;
+        joins |= each->column == (int)column + SK_SQL_HIDDEN && !each->literal && !each->list &&
+                 operator_of(each->op) == SIDEKEY_EQ;
+    }
+    return joins && !plan->pages && !plan->order_count;
+}
+
 /* ---- Preparing ------------------------------------------------------------------------------- */
 
 /* Some value of the column, the lower of two or the higher. */

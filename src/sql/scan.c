@@ -1,18 +1,11 @@
 /* SQLite's cursors. Each xFilter is one query; the inner table of a join gets many. */
+#include "sql/scan.h"
+
 #include <stdlib.h>
 
 #include "index/wait.h"
-#include "sql/sql.h"
 
-typedef struct scan {
-    sqlite3_vtab_cursor base;
-    sidekey_stmt *stmt;
-    const sk_table *table; /* as the statement's session sees it */
-    bool started, has_after;
-    size_t site;
-    sk_arena arena;
-    sk_query query; /* last, as it need not be cleared */
-} scan;
+typedef sk_sql_scan scan;
 
 static sk_status find_table(scan *self, const sk_table *shown, sk_error *err)
 {
@@ -30,6 +23,8 @@ int sk_scan_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor)
     if (!self) return SQLITE_NOMEM;
     memset(self, 0, offsetof(scan, query));
     self->stmt = shown->sql->current;
+    self->older = self->stmt->scans;
+    self->stmt->scans = self;
     sk_status status = find_table(self, shown->table, &shown->sql->failure);
     if (status)
         sk_scan_close(&self->base);
@@ -40,6 +35,10 @@ int sk_scan_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor)
 
 static void end_query(scan *self)
 {
+    self->current = (sk_sql_row){0};
+    self->next = self->end = NULL;
+    self->queries = false;
+    self->setback = NULL;
     if (!self->started) return;
     if (self->stmt->explain) sk_explain_count(self->stmt, self->site, &self->query.stats);
     sk_query_close(&self->query);
@@ -49,7 +48,12 @@ static void end_query(scan *self)
 int sk_scan_close(sqlite3_vtab_cursor *cursor)
 {
     scan *self = (scan *)cursor;
+    scan **link = &self->stmt->scans;
+    while (*link != self)
+        link = &(*link)->older;
+    *link = self->older;
     end_query(self);
+    sk_join_free(self);
     sk_arena_free(&self->arena);
     sk_table_release(self->table);
     free(self);
@@ -61,6 +65,7 @@ static bool is_guarded(const scan *self)
     return self->stmt->guarded && self->stmt->target->stored.id == self->table->stored.id;
 }
 
+<<<<<<< HEAD
 /* A statement that writes must not overlook rows, so it waits whether asked to or not. */
 static bool waits(const sidekey_stmt *stmt)
 {
@@ -82,10 +87,16 @@ static sk_status catch_up(void *context, sk_error *err)
 
 static sk_status start_query(scan *self, const char *pushdown, sqlite3_value **arguments,
                              sk_error *err)
+=======
+static sk_status make_request(scan *self, const char *pushdown, sqlite3_value **arguments,
+                              sk_error *err)
+>>>>>>> e442979 (Fetch a join's inner rows in batches on HBase)
 {
     sidekey_stmt *stmt = self->stmt;
     sk_query *query = &self->query;
     sk_request *request = &query->request;
+    end_query(self);
+    sk_arena_reset(&self->arena);
     self->started = true;
     SK_TRY(sk_query_init(query, &self->arena, self->table, err));
     SK_TRY(sk_pushdown_apply(request, pushdown, arguments, err));
@@ -98,11 +109,41 @@ static sk_status start_query(scan *self, const char *pushdown, sqlite3_value **a
     request->greedy &= is_guarded(self);
     for (size_t i = 0; is_guarded(self) && i < self->table->column_count; i++)
         sk_columns_add(&request->wanted, i);
-    SK_TRY(sk_query_start(query, stmt->session, err));
-    if (stmt->explain)
-        SK_TRY(sk_explain_set_plan(stmt, self->site, &query->path, &query->second, request, err));
+    return SIDEKEY_OK;
+}
+
+sk_status sk_scan_start(scan *self, sk_error *err)
+{
+    sk_query *query = &self->query;
+    SK_TRY(sk_query_start(query, self->stmt->session, err));
+    if (!self->stmt->explain) return SIDEKEY_OK;
+    return sk_explain_set_plan(self->stmt, self->site, &query->path, &query->second,
+                               &query->request, err);
+}
+
+static sk_status advance(scan *self, sk_error *err)
+{
+    self->current = self->next < self->end ? *self->next++ : (sk_sql_row){0};
+    if (self->current.values || !self->queries) return SIDEKEY_OK;
+    if (self->setback) return (*err = *self->setback).status;
+    SK_TRY(sk_query_next(&self->query, err));
+    self->current = (sk_sql_row){self->query.row, self->query.key};
+    return SIDEKEY_OK;
+}
+
+static sk_status run(scan *self, int site, const char *pushdown, sqlite3_value **arguments,
+                     sk_error *err)
+{
+    sk_joining joining = SK_JOIN_ALONE;
+    SK_TRY(make_request(self, pushdown, arguments, err));
+    self->site = (size_t)site;
+    self->has_after = sk_pushdown_has_after(pushdown);
+    if (!is_guarded(self)) SK_TRY(sk_join_serve(&joining, self, pushdown, err));
+    if (joining == SK_JOIN_SPOILT) SK_TRY(make_request(self, pushdown, arguments, err));
+    self->queries = joining != SK_JOIN_SERVED;
+    if (self->queries) SK_TRY(sk_scan_start(self, err));
     /* A plain EXPLAIN plans with the real values, but reads no row. */
-    return stmt->explain == SK_EXPLAIN ? SIDEKEY_OK : sk_query_next(query, err);
+    return self->stmt->explain == SK_EXPLAIN ? SIDEKEY_OK : advance(self, err);
 }
 
 int sk_scan_filter(sqlite3_vtab_cursor *cursor, int site, const char *pushdown, int count,
@@ -110,22 +151,18 @@ int sk_scan_filter(sqlite3_vtab_cursor *cursor, int site, const char *pushdown, 
 {
     (void)count;
     scan *self = (scan *)cursor;
-    end_query(self);
-    sk_arena_reset(&self->arena);
-    self->site = (size_t)site;
-    self->has_after = sk_pushdown_has_after(pushdown);
-    return sk_sql_code(start_query(self, pushdown, arguments, &self->stmt->sql->failure));
+    return sk_sql_code(run(self, site, pushdown, arguments, &self->stmt->sql->failure));
 }
 
 int sk_scan_next(sqlite3_vtab_cursor *cursor)
 {
     scan *self = (scan *)cursor;
-    return sk_sql_code(sk_query_next(&self->query, &self->stmt->sql->failure));
+    return sk_sql_code(advance(self, &self->stmt->sql->failure));
 }
 
 int sk_scan_eof(sqlite3_vtab_cursor *cursor)
 {
-    return !((scan *)cursor)->query.row;
+    return !((scan *)cursor)->current.values;
 }
 
 static void give_value(sqlite3_context *context, const sk_value *value)
@@ -149,11 +186,11 @@ static void give_value(sqlite3_context *context, const sk_value *value)
 
 static sk_status give_guarded_row(scan *self, sqlite3_context *context, sk_error *err)
 {
-    sk_slice key = self->query.key;
+    sk_slice key = self->current.key;
     uint8_t *bytes = sqlite3_malloc64(key.size + SK_GUARD_SIZE);
     if (!bytes) return sk_no_memory(err);
     memcpy(bytes, key.data, key.size);
-    sk_store_be(bytes + key.size, SK_GUARD_SIZE, sk_row_digest(self->table, self->query.row));
+    sk_store_be(bytes + key.size, SK_GUARD_SIZE, sk_row_digest(self->table, self->current.values));
     sqlite3_result_blob64(context, bytes, key.size + SK_GUARD_SIZE, sqlite3_free);
     return SIDEKEY_OK;
 }
@@ -164,7 +201,7 @@ static sk_status give_hidden(scan *self, sqlite3_context *context, int column, s
     const char *text = query->request.after;
     if (column == SK_SQL_ROW && is_guarded(self)) return give_guarded_row(self, context, err);
     if (column == SK_SQL_ROW || column == SK_SQL_KEY) {
-        give_value(context, &(sk_value){SIDEKEY_BLOB, .as.bytes = query->key});
+        give_value(context, &(sk_value){SIDEKEY_BLOB, .as.bytes = self->current.key});
         return SIDEKEY_OK;
     }
     if (!text || sqlite3_vtab_nochange(context)) return SIDEKEY_OK; /* an UPDATE asks for all */
@@ -184,6 +221,6 @@ int sk_scan_column(sqlite3_vtab_cursor *cursor, sqlite3_context *context, int co
     size_t number = (size_t)column - SK_SQL_HIDDEN;
     /* An UPDATE needs none of the columns that it leaves alone, but for the fields of a new key. */
     if (!sqlite3_vtab_nochange(context) || sk_column_is_in_key(&self->table->columns[number]))
-        give_value(context, &self->query.row[number]);
+        give_value(context, &self->current.values[number]);
     return SQLITE_OK;
 }

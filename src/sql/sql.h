@@ -6,6 +6,7 @@
  *     vtab.c         a table as SQLite sees it, and its writes
  *     pushdown.c     SQLite's constraints, turned into a request for the one planner
  *     scan.c         SQLite's cursors, which run those requests
+ *     join.c         fetching for many runs of a cursor at once
  *     explain.c      EXPLAIN [ANALYZE]
  *     exact*.c       decimals and timestamps, which SQLite has no types for
  *
@@ -72,7 +73,8 @@ struct sidekey_stmt {
 
     /* While it runs. */
     bool running;
-    sk_session *session; /* NULL until it reads */
+    sk_session *session;       /* NULL until it reads */
+    struct sk_sql_scan *scans; /* its open cursors, the newest first */
     sk_writer writer;
     const sk_value **given;
     sk_value *values;
@@ -136,6 +138,10 @@ int sk_vtab_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
 sk_status sk_pushdown_apply(sk_request *request, const char *text, sqlite3_value **arguments,
                             sk_error *err);
 bool sk_pushdown_has_after(const char *text);
+
+/* Whether it equates the column with a value that may change from run to run, and asks for no more
+ * than the rows that meet its conditions. */
+bool sk_pushdown_joins(const char *text, size_t column);
 
 /* scan.c */
 
