@@ -64,7 +64,12 @@ def parse_options() -> argparse.Namespace:
     ):
         add(option, type=some_of(names), default=names, metavar="A,B", help="default: all")
     add("--shapes", type=some_of(SHAPES), default=list(SHAPES), help=f"of {','.join(SHAPES)}: all")
-    add("--sizes", type=sizes, default="300000,5000000", help="in rows: %(default)s")
+    add(
+        "--sizes",
+        type=sizes,
+        default="300000,5000000",
+        help="in rows, the later ones for the first shape alone: %(default)s",
+    )
     add("--rounds", type=count, default=5, help="per contestant: %(default)s")
     add("--job-rounds", type=count, default=3, help="likewise, of build and verify: %(default)s")
     add("--milliseconds", type=count, default=2000, help="of a round: %(default)s")
@@ -79,29 +84,52 @@ def parse_options() -> argparse.Namespace:
 
 
 def prepare(tables: Iterable[Table], reload: bool) -> None:
-    """Loads those that are not loaded."""
-    distinct = list({table.name: table for table in tables}.values())
-    for table in distinct:
+    """Loads those that are not loaded, and tidies those that have been written to."""
+    for table in {table.name: table for table in tables}.values():
         if reload:
             table.cluster.ledger.pop(table.name, None)
         if table.name not in table.cluster.ledger:
             start = time.monotonic()
             with table.changing():
                 table.create()
+                tidy([table])
             print(f"Loaded {table.name} in {time.monotonic() - start:.0f} s", file=sys.stderr)
-    tidy(distinct)
+        elif table.serials:
+            tidy([table])
+
+
+def datasets(o: argparse.Namespace) -> list[Dataset]:
+    """Every shape at the first size, and the first shape at the others."""
+    first, *others = o.sizes
+    small = [Dataset(SHAPES[shape], first) for shape in o.shapes]
+    return small + [Dataset(small[0].shape, rows) for rows in others]
+
+
+def field_of(data: Dataset, o: argparse.Namespace) -> dict[Workload, list[Contestant]]:
+    """The references run on the first dataset alone."""
+    chosen = [c for c in CONTESTANTS if c.name in o.contestants]
+    chosen = [c for c in chosen if data == datasets(o)[0] or not c.is_reference]
+    return {
+        workload: contestants
+        for workload in WORKLOADS
+        if workload.name in o.workloads
+        and (contestants := [c for c in chosen if workload.operation in c.operations])
+    }
 
 
 def compete(
-    cluster: Cluster, data: Dataset, field: dict[Workload, list[Contestant]], o: argparse.Namespace
+    cluster: Cluster, data: Dataset, seasoned: set[frozenset[str]], o: argparse.Namespace
 ) -> Iterator[list[Figure]]:
     timing = Timing(o.rounds, o.job_rounds, o.milliseconds / 1000, o.warm_cap, o.phoenix_warm_cap)
+    field = field_of(data, o)
     tables = {c: c.system(cluster, data, c.variant) for each in field.values() for c in each}
     prepare(tables.values(), o.reload)
     print(f"\n{data.shape.name}: {data.rows:,} rows, {data.range_rows:,} in a range\n\n{HEADER}")
     for workload, contestants in field.items():
-        entrants = [Entrant(c, tables[c], workload) for c in contestants]
+        is_seasoned = workload.family in seasoned
+        entrants = [Entrant(c, tables[c], workload, is_seasoned) for c in contestants]
         measure(workload, entrants, timing)
+        seasoned.add(workload.family)
         figures = figures_of(entrants)
         for place, figure in enumerate(figures):
             print(line_of(figure, "" if place else workload.title), flush=True)
@@ -111,22 +139,17 @@ def compete(
 def main() -> int:
     options = parse_options()
     chosen = [c for c in CONTESTANTS if c.name in options.contestants]
-    field = {
-        workload: contestants
-        for workload in WORKLOADS
-        if workload.name in options.workloads
-        and (contestants := [c for c in chosen if workload.operation in c.operations])
-    }
-    if not field:
+    if not field_of(datasets(options)[0], options):
         raise Failure("none of those contestants runs any of those workloads")
     subprocess.run([ROOT / "bench" / "hbase" / "compile"], check=True)
     options.json.write_text("[]\n")
     results: list[Figure] = []
+    seasoned: set[frozenset[str]] = set()
     with open_cluster(options.cluster, options.build) as cluster:
         if any(c.variant == "coprocessor" for c in chosen):
             cluster.install()
-        for data in (Dataset(SHAPES[s], rows) for rows in options.sizes for s in options.shapes):
-            for figures in compete(cluster, data, field, options):
+        for data in datasets(options):
+            for figures in compete(cluster, data, seasoned, options):
                 results += figures
                 options.json.write_text(json.dumps(list(map(asdict, results)), indent=1) + "\n")
     ours = {c.name for c in chosen if c.system is SidekeyTable}

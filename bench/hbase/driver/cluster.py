@@ -91,6 +91,8 @@ def open_cluster(kept: Path | None, build: Path) -> Iterator[Cluster]:
         folder = Path(kept or stack.enter_context(tempfile.TemporaryDirectory())).resolve()
         if not is_running(folder):
             env = {"PORT": "0", "HEAP": "6g", **os.environ, "PHOENIX": "1"}
+            # A heap that starts small grows by full collections, in the middle of someone's round.
+            env["JAVA_TOOL_OPTIONS"] = "-XX:InitialRAMPercentage=50"
             pairs = [f"{key}={value}" for key, value in SETTINGS.items()]
             start: list[str | Path] = [SCRIPT, "start", folder, *pairs]
             subprocess.run(start, check=True, env=env, stdout=2, start_new_session=bool(kept))

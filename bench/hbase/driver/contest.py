@@ -23,6 +23,12 @@ class Workload:
     def unit(self) -> str:
         return "pages" if self.operation.endswith("PAGE") else "rows"
 
+    @property
+    def family(self) -> frozenset[str]:
+        """The operations that run much the same code."""
+        kinds = (COVERED, LOOKUPS, WRITES, frozenset({self.operation}))
+        return next(each for each in kinds if self.operation in each)
+
 
 # Writes come last, as they grow the tables. Many threads come first, as they warm a JVM sooner.
 WORKLOADS = (
@@ -51,6 +57,11 @@ class Contestant:
     variant: str
     operations: frozenset[str]
     engine: str = ""
+
+    @property
+    def is_reference(self) -> bool:
+        """Whether it only puts the others' writes in proportion."""
+        return self.variant in ("client", "plain")
 
     @property
     def is_phoenix(self) -> bool:

@@ -6,7 +6,7 @@ from statistics import median
 
 from contest import INSERTS, JOBS, READS, WRITES, Contestant, Workload
 from shapes import OWNER
-from tables import PlainTable, SqlTable, Table, tidy
+from tables import SUFFIXES, PlainTable, SqlTable, Table, tidy
 from workers import NO_END, Engine, Sample
 
 SLICE_SECONDS = 1.0
@@ -29,6 +29,7 @@ class Entrant:
     contestant: Contestant
     table: Table
     workload: Workload
+    is_seasoned: bool  # its JVMs have been through a workload of this family
     warm_rates: list[float] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
     server_seconds: list[float] = field(default_factory=list)  # for each sample
@@ -42,8 +43,9 @@ class Entrant:
 
     @property
     def is_warm(self) -> bool:
-        """Whether the rate has stopped rising. Phoenix's rises slowly, and for long."""
-        window, rates = 15 if self.contestant.is_phoenix else 4, self.warm_rates
+        """Whether the rate has stopped rising. In a cold JVM it rises slowly, and for long."""
+        window = 2 if self.is_seasoned else 15 if self.contestant.is_phoenix else 4
+        rates = self.warm_rates
         if len(rates) < 2 * window:
             return False
         return median(rates[-window:]) <= 1.02 * median(rates[-2 * window : -window])
@@ -136,7 +138,8 @@ def measure(workload: Workload, entrants: list[Entrant], timing: Timing) -> None
     if workload.operation == "VERIFY":
         # IndexTool's first run loads Hadoop and creates its own tables.
         for entrant in entrants:
-            entrant.run_job()
+            if not entrant.is_seasoned:
+                entrant.run_job()
     elif not is_job:
         warm([e for e in entrants if e.contestant.is_phoenix], timing.phoenix_warm_cap)
         for entrant in entrants:
@@ -150,4 +153,4 @@ def measure(workload: Workload, entrants: list[Entrant], timing: Timing) -> None
         if not isinstance(entrant.table, PlainTable):  # it has no index to check
             entrant.check()
     if workload.operation == "BUILD":
-        tidy([entrant.table for entrant in entrants])
+        tidy([entrant.table for entrant in entrants], SUFFIXES[OWNER])

@@ -183,7 +183,8 @@ class RecipeTable(Table):
         self.load(self.engine())
 
 
-def tidy(tables: list[Table]) -> None:
-    """Flushes, compacts and caches them and their indexes, whose names hold theirs."""
+def tidy(tables: list[Table], suffix: str = "") -> None:
+    """Flushes, compacts and caches them and their indexes, whose names hold theirs; or one index."""
     if tables:
-        tables[0].cluster.java.ask("tidy", f".*({'|'.join(table.name for table in tables)}).*")
+        names = "|".join(table.name for table in tables)
+        tables[0].cluster.java.ask("tidy", f".*({names}).*{suffix}.*")
