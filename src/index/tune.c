@@ -81,9 +81,8 @@ static void choose_salt(tuner *self)
 
     if (!index->salt) index->salt = salted && crowded ? SK_SALT_ROW_KEY : SK_SALT_COLUMN;
     if (index->buckets) return;
-    size_t buckets = index->tuning.regions > 1
-                         ? SK_MIN(index->tuning.regions, MOST_BUCKETS)
-                         : clamp(self->servers, LEAST_BUCKETS, MOST_BUCKETS);
+    size_t buckets = index->tuning.regions > 1 ? SK_MIN(index->tuning.regions, MOST_BUCKETS)
+                                               : clamp(self->servers, LEAST_BUCKETS, MOST_BUCKETS);
     index->buckets = salted ? (unsigned)buckets : 1;
 }
 

@@ -93,8 +93,10 @@ def test_no_write_is_lost_and_no_row_is_wrong(
         workload.advance()
 
     least = sum(counter.acknowledged for counter in counters)
-    assert least <= int(sidekey.value("SELECT n FROM t WHERE g = 'counters'")) <= least + sum(
-        counter.unknown for counter in counters
+    assert (
+        least
+        <= int(sidekey.value("SELECT n FROM t WHERE g = 'counters'"))
+        <= least + sum(counter.unknown for counter in counters)
     )
     assert all(counter.unknown <= len(SERVERS) for counter in counters), "only a death leaves doubt"
     query = "SELECT k, n, g FROM t WHERE {} >= 0 ORDER BY k"

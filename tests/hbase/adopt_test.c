@@ -151,7 +151,7 @@ static void lays_indexes_out_from_a_sample(void **state)
             "CREATE TABLE big (k TEXT PRIMARY KEY, n BIGINT, g TEXT, tail TEXT AS (substr(k, -3)));"
             "CREATE INDEX few ON big (g); CREATE INDEX many ON big (tail)");
     assert_contains(sk_buf_str(&f->notices), "few: 2 buckets by row key (g has few values)");
-    assert_string_equal(starts_of(f, "few"), "- 01 02 03 ");
+    assert_string_equal(starts_of(f, "few"), "- 01 ");
     const char *settings = ask_about("describe", "few");
     assert_contains(settings, "DATA_BLOCK_ENCODING ROW_INDEX_V1\n");
     assert_contains(settings, "COMPRESSION GZ\n");

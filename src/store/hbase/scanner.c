@@ -162,7 +162,8 @@ static sk_status begin_leg(sk_scanner *scanner, sk_region *region, sk_error *err
     SK_PB_SET(&scan, max_bytes, batch_bytes(scanner));
     if (spec->scan.bulk) SK_PB_SET(&scan, cache_blocks, false);
     /* Otherwise the server opens the files anew, as streams, once it has read a few blocks. */
-    if (!spec->scan.bulk || scanner->batch) SK_PB_SET(&scan, read_type, SKPB__SCAN__READ_TYPE__PREAD);
+    if (!spec->scan.bulk || scanner->batch)
+        SK_PB_SET(&scan, read_type, SKPB__SCAN__READ_TYPE__PREAD);
     SK_PB_SET(&times, from, (uint64_t)spec->scan.since);
     if (spec->scan.since > 0) scan.time_range = &times;
     where.type = SKPB__REGION_SPECIFIER__TYPE__NAME;

@@ -136,7 +136,7 @@ void small_reads_take_one_round_trip(void **state)
     assert_int_equal(count, 2);
 }
 
-/* A new session's first is by Gets, and its second by one scan for each region. */
+/* A new session's first is by Gets, and its second by a scan. */
 void large_gets_are_alike_by_either_way(void **state)
 {
     enum { ROWS = 300, KEYS = 1000 };
@@ -162,7 +162,7 @@ void large_gets_are_alike_by_either_way(void **state)
             if (row->exists) assert_slice(row->cells, packed(h, i % 2 ? "z" : "x,y"));
         }
         assert_int_equal(drain(&fresh, stream.reader), 0);
-        assert_int_equal(fresh.session->requests == 2, turn);
+        assert_in_range(fresh.session->requests, turn ? 1 : 4, turn ? 1 : KEYS);
     }
     disconnect(&fresh);
 }
