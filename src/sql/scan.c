@@ -65,7 +65,6 @@ static bool is_guarded(const scan *self)
     return self->stmt->guarded && self->stmt->target->stored.id == self->table->stored.id;
 }
 
-<<<<<<< HEAD
 /* A statement that writes must not overlook rows, so it waits whether asked to or not. */
 static bool waits(const sidekey_stmt *stmt)
 {
@@ -85,12 +84,8 @@ static sk_status catch_up(void *context, sk_error *err)
     return sk_buf_check(&stmt->awaited, err);
 }
 
-static sk_status start_query(scan *self, const char *pushdown, sqlite3_value **arguments,
-                             sk_error *err)
-=======
 static sk_status make_request(scan *self, const char *pushdown, sqlite3_value **arguments,
                               sk_error *err)
->>>>>>> e442979 (Fetch a join's inner rows in batches on HBase)
 {
     sidekey_stmt *stmt = self->stmt;
     sk_query *query = &self->query;
