@@ -46,6 +46,9 @@
  *   truncate TABLE [splits=keep]
  *   snapshot TABLE NAME | restore TABLE NAME | clone TABLE NAME NEW_TABLE
  *
+ *   peers TABLE                 prints the id of each replication peer that would get the table
+ *   peer add ID NAMESPACE | peer disable ID | peer enable ID | peer remove ID
+ *
  *   servers                     prints the port of each live region server
  *   regions TABLE               prints each as: START END PORT, with keys in hex and - for none
  *   requests TABLE              prints the rows read and written since its regions opened
@@ -143,6 +146,8 @@ final class Tool {
       case "snapshot" -> tables.snapshot(command.table(), command.word(2));
       case "restore" -> tables.restore(command.table(), command.word(2));
       case "clone" -> tables.cloneSnapshot(command.table(), command.word(2), command.word(3));
+      case "peers" -> new Peers(admin, out).list(command.table());
+      case "peer" -> new Peers(admin, out).change(command);
       case "requests" -> regions.countRequests(command.table());
       case "servers" -> regions.listServers();
       case "regions" -> regions.list(command.table());
