@@ -41,6 +41,7 @@ static bool is_same(const sk_index *a, const sk_index *b)
     if (!a || !b) return a == b;
     return a->stored.id == b->stored.id && !a->basis[SK_BASIS_TABLE] == !b->basis[SK_BASIS_TABLE] &&
            a->basis[SK_BASIS_FEED] == b->basis[SK_BASIS_FEED] &&
+           a->basis[SK_BASIS_SEARCH] == b->basis[SK_BASIS_SEARCH] &&
            (a->state == b->state || (sk_index_was_ready(a) && sk_index_was_ready(b)));
 }
 

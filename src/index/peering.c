@@ -65,17 +65,14 @@ sk_status sk_peering_find(const sk_peer **peer, sk_arena *arena, const sk_view *
 
 /* ---- Cutting indexes off --------------------------------------------------------------------- */
 
-/* A save that loses a race succeeds if the index's state is as asked, so the mark is looked for. */
 static sk_status mark(sk_definer *self, const sk_index *known, sk_basis part, sk_error *err)
 {
     SK_TRY(sk_view_renew(&self->view, SK_FRESH, err));
-    for (;;) {
-        const sk_index *now = sk_table_find_maintained(self->view.table, known->stored.id);
-        if (!now || now->basis[part]) return SIDEKEY_OK;
-        sk_index index = *now;
-        index.basis[part] = true;
-        SK_TRY(sk_definer_save_index(self, known->name, &index, NULL, err));
-    }
+    const sk_index *now = sk_table_find_maintained(self->view.table, known->stored.id);
+    if (!now || now->basis[part]) return SIDEKEY_OK;
+    sk_index index = *now;
+    index.basis[part] = true;
+    return sk_definer_save_index(self, known->name, &index, NULL, err);
 }
 
 sk_status sk_peering_mark(const sk_view *view, const sk_index *index, sk_basis part, sk_error *err)
