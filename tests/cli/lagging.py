@@ -1,10 +1,23 @@
 """A table that Java writes, whose indexes are asynchronous."""
 
 from daemons import Daemon, Daemons
-from harness import Sidekey
+from harness import Result, Sidekey, wait_until
 from java_client import JavaClient
 from oracle import INDEXES, Subject
 from workload import Connection, Rows
+
+
+def stuck(sidekey: Sidekey, cause: str, *words: str) -> Result:
+    """Runs a command whose wait must time out. So short a limit may end one of its calls first."""
+    results: list[Result] = []
+
+    def blames() -> bool:
+        results.append(sidekey.run("--timeout=1", *words))
+        assert results[-1].err, results[-1]
+        return cause in results[-1].err
+
+    wait_until(blames)
+    return results[-1]
 
 
 class Lagging(Subject):

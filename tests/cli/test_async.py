@@ -1,5 +1,6 @@
 """Asynchronous indexes: what reaches them, what waits for them, and how they are checked."""
 
+import re
 import time
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from daemons import Daemons
 from harness import Sidekey, wait_until
 from java_client import JavaClient
-from lagging import Lagging
+from lagging import Lagging, stuck
 from oracle import GROUPS, Storm
 from workload import key_of
 
@@ -45,10 +46,9 @@ def test_every_kind_of_write_arrives_and_stale_entries_go(t: Lagging, daemons: D
     assert t.entries("by_s") == 1
     t.verify()
 
-    # Beacons are no rows, and a flush leaves nothing of them.
     wait_until(lambda: t.sidekey.index("by_g")["lag_ms"] is not None)
     assert t.sidekey.index("by_g")["maintenance"] == "async"
-    assert not [line for line in t.do("scan raw") if "_sk_beacon" in line]
+    wait_until(lambda: "_sk_beacon" not in str(t.do("scan raw")))  # they expire at once
 
     written = t.java("scan", t.index_table("by_g"), "raw", "key=hex")
     t.do(f"batch | put {key_of(30)} d:other=1 x:pad=p | put {key_of(31)} v:s=s2")
@@ -70,10 +70,9 @@ def test_without_a_daemon_an_index_lags_but_is_never_wrong(t: Lagging, daemons: 
     t.do("compact")
     assert t.keys("g0") == [] and t.entries("by_g") == 10
     for words in (["wait", "t"], ["sql", "--wait", "SELECT k FROM t WHERE g = 'g0'"]):
-        assert "no daemon is running" in t.sidekey.run("--timeout=1.5", *words).err
-    assert "cannot tell whether 2 absent" in t.sidekey.fails("--timeout=1.5", "verify", "t")
-    why = t.sidekey.ok("--timeout=1.5", "why", "t", "own")
-    assert "pending" in why.out and "no daemon is running" in why.err
+        assert stuck(t.sidekey, "no daemon is running", *words).status == 2
+    assert stuck(t.sidekey, "cannot tell whether 2 absent", "verify", "t").status == 2
+    wait_until(lambda: "pending" in stuck(t.sidekey, "no daemon is running", "why", "t", "own").out)
     assert "by_g lags: no daemon is running" in t.sidekey.ok("status").err
 
     daemon.start()
@@ -88,7 +87,7 @@ def test_without_a_daemon_an_index_lags_but_is_never_wrong(t: Lagging, daemons: 
     assert result.status == 1 and result.out.count("missing") == 2, result
     why = t.sidekey.run("why", "t", "unlogged")
     assert why.status == 1 and "missing" in why.out
-    t.sidekey.run("verify", "t", "--repair")
+    t.sidekey.ok("verify", "t", "--repair")
     t.check()
     assert t.entries("by_g") == 11
 
@@ -160,6 +159,15 @@ def test_all_three_modes_on_one_table(
     assert "t is clean" in coprocessed.ok("verify", "t").err
 
 
-def test_a_table_without_one_needs_no_wait(shop: Sidekey) -> None:
-    assert shop.ok("wait", "orders").out == ""
-    assert "no such table: absent" in shop.fails("wait", "absent")
+@pytest.mark.slow
+def test_a_build_resumes_while_rows_change(t: Lagging, daemons: Daemons) -> None:
+    t.serve(daemons)
+    t.do(f"fill 2000 {GROUPS}")
+    builder = t.sidekey.start("sql", "--rate=20", "CREATE INDEX by_g ON t (g)")
+    wait_until(lambda: re.match("[1-9].* rows read", t.sidekey.index("by_g").get("detail") or ""))
+    builder.kill()
+    t.do(f"fill 2000 shift=1 {GROUPS}")
+    t.sidekey.ok("build", "by_g")
+    t.indexes.append("by_g")
+    t.settle()
+    t.verify()

@@ -9,7 +9,7 @@ import pytest
 from daemons import Daemons
 from harness import Sidekey, wait_until
 from java_client import Janitor, JavaClient
-from lagging import Lagging
+from lagging import Lagging, stuck
 from nodes import Cluster
 from oracle import GROUPS, Storm
 from workload import key_of
@@ -104,13 +104,13 @@ def test_a_peer_that_is_disabled_or_removed(t: Lagging, daemons: Daemons) -> Non
     [peer] = t.do("peers")
     t.java("peer", "disable", peer)
     t.do("put held d:g=g1")
-    assert f"enable_peer '{peer}'" in t.sidekey.fails("wait", "t", "--timeout=2")
+    assert stuck(t.sidekey, f"enable_peer '{peer}'", "wait", "t").status == 2
     t.java("peer", "enable", peer)
     t.settle()
 
     t.java("peer", "remove", peer)
     t.do("put lost d:g=g1")
-    assert "peer was removed" in t.sidekey.fails("wait", "t", "--timeout=2")
+    assert stuck(t.sidekey, "peer was removed", "wait", "t").status == 2
     t.create("by_a")  # its peer does not make up for what by_g has missed
     assert t.sidekey.index("by_g")["state"] == "outdated"
     t.sidekey.ok("build", "by_g")
@@ -141,7 +141,7 @@ def test_two_catalogs_share_a_table(t: Lagging, daemons: Daemons, janitor: Janit
     )
     t.do("put new d:g=g9")
     t.settle()
-    assert "no daemon is running" in other.fails("wait", "t", "--timeout=2")
+    assert stuck(other, "no daemon is running", "wait", "t").status == 2
 
     daemon = daemons.start(other)
     assert "scopes of t stay" in t.sidekey.ok("sql", "DROP INDEX by_g").err

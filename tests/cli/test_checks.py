@@ -46,9 +46,14 @@ def test_status(shop: Sidekey) -> None:
 
 
 def test_an_unknown_name(shop: Sidekey) -> None:
-    for line in ("verify", "why absent", "status", "build", "build --detach", "build --cancel"):
+    for line in ("verify", "why absent", "wait", "status", "build", "build --detach", "build --cancel"):
         result = shop.run(*line.split(), "absent")
         assert (result.status, result.out) == (2, "") and "absent" in result.err, line
+
+
+def test_a_table_without_asynchronous_indexes_needs_no_wait(shop: Sidekey) -> None:
+    result = shop.ok("wait", "orders")
+    assert (result.out, result.err) == ("", "")
 
 
 def test_a_sample_is_never_called_clean(shop: Sidekey) -> None:
