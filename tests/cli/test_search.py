@@ -106,7 +106,7 @@ def test_match_finds_words_and_follows_writes(
     plan = sidekey.sql("EXPLAIN SELECT k FROM t WHERE name MATCH 'x'")
     assert "t: async search index names (name MATCH ?), with row lookups" in plan
     assert "full scan" in sidekey.sql("EXPLAIN SELECT k FROM t WHERE name = '张三' ORDER BY name")
-    assert sidekey.index("names")["entries"] == len(NAMES)
+    assert sidekey.index("names")["rows"] == len(NAMES)
 
     # Old text finds nothing at once, and the row is there for its unchanged text.
     daemon.stop()
@@ -123,7 +123,7 @@ def test_match_finds_words_and_follows_writes(
     waited = sidekey.sql("SELECT k FROM t WHERE name MATCH '李四'", "--wait")
     assert waited.split() == ["k", "a"]
     assert keys(sidekey, "name MATCH '张伟' AND age = 77") == ["c"]
-    assert sidekey.index("names")["entries"] == len(NAMES) - 2
+    assert sidekey.index("names")["rows"] == len(NAMES) - 2
     sidekey.sql("INSERT INTO t (k, name) VALUES ('z', '李四'); DELETE FROM t WHERE name MATCH '李'")
     assert keys(sidekey, "name = '李四'") == []
     sidekey.ok("verify", "t")

@@ -35,7 +35,7 @@ def people(sidekey: Sidekey) -> Sidekey:
 def findings(sidekey: Sidekey, status: int, *options: str) -> list[tuple[str, str]]:
     result = sidekey.run("verify", "t", "--format=json", *options)
     assert result.status == status, result
-    return sorted((row["key"], row["verdict"]) for row in json.loads(result.out or "[]"))
+    return sorted((row["row_key"], row["verdict"]) for row in json.loads(result.out or "[]"))
 
 
 def test_credentials_go_only_to_their_server(
