@@ -120,7 +120,7 @@ static sk_status create_index(sk_definer *self, const char *name, sk_index index
 {
     SK_TRY(sk_choose_mode(&index, self, err));
     sk_index_derive_columns(&index, self->view.table);
-    if (sk_index_is_search(&index)) SK_TRY(sk_search_index_check(&self->view, &index, err));
+    if (sk_index_is_search(&index)) SK_TRY(sk_search_index_check(&self->view, &index, 0, err));
     if (sk_index_is_async(&index)) SK_TRY(sk_peering_check(self, &index, err));
     const sk_table *start = sk_table_retain(self->view.table); /* `index` may borrow from it */
     sk_status status = replace(self, name, index, err);

@@ -14,9 +14,11 @@ static sk_remote hasty_remote(const sk_view *view, const sk_index *index)
     return remote;
 }
 
-sk_status sk_search_index_check(const sk_view *view, const sk_index *index, sk_error *err)
+sk_status sk_search_index_check(const sk_view *view, const sk_index *index, uint64_t timeout_ms,
+                                sk_error *err)
 {
     sk_remote remote = hasty_remote(view, index);
+    if (timeout_ms) remote.timeout_ms = timeout_ms;
     return sk_remote_ping(&remote, err);
 }
 
@@ -66,10 +68,11 @@ sk_status sk_search_index_write(const sk_view *view, const sk_index *index, cons
     return status == SIDEKEY_NOT_FOUND ? give_up(view, index, err) : status;
 }
 
-sk_status sk_search_index_refresh(const sk_view *view, const sk_index *index,
+sk_status sk_search_index_refresh(const sk_view *view, const sk_index *index, uint64_t timeout_ms,
                                   const atomic_bool *cancelled, sk_error *err)
 {
     sk_remote remote = sk_remote_of(view->db, view->table, index);
+    remote.timeout_ms = timeout_ms;
     remote.cancelled = cancelled;
     sk_status status = sk_remote_refresh(&remote, err);
     return status == SIDEKEY_NOT_FOUND ? give_up(view, index, err) : status;

@@ -4,8 +4,10 @@
 
 #include "search/bulk.h"
 
-/* Fails unless the index's server answers, and takes our credentials. */
-sk_status sk_search_index_check(const sk_view *view, const sk_index *index, sk_error *err);
+/* Fails unless the index's server answers, and takes our credentials. A timeout of 0 is the db's.
+ */
+sk_status sk_search_index_check(const sk_view *view, const sk_index *index, uint64_t timeout_ms,
+                                sk_error *err);
 
 /* Creates it empty, under its `stored.name`. It is SIDEKEY_INVALID if the server refuses. */
 sk_status sk_search_index_create(const sk_view *view, const sk_index *index, sk_error *err);
@@ -27,8 +29,8 @@ void sk_search_index_tell_refusals(const sk_view *view, const sk_index *index,
                                    const sk_refusals *refusals);
 
 /* Returns once MATCH sees all that has been written to the index, or it is marked as outdated.
- * `cancelled` is as in sk_remote. */
-sk_status sk_search_index_refresh(const sk_view *view, const sk_index *index,
+ * `timeout_ms` and `cancelled` are as in sk_remote. */
+sk_status sk_search_index_refresh(const sk_view *view, const sk_index *index, uint64_t timeout_ms,
                                   const atomic_bool *cancelled, sk_error *err);
 
 /* Counts its documents and bytes. Both are -1, with a notice, if the server does not tell. */

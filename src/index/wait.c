@@ -10,7 +10,7 @@
 #include "index/search_index.h"
 #include "index/ticket.h"
 
-enum { LEAST_POLL_MS = 5, MOST_POLL_MS = 100 };
+enum { LEAST_POLL_MS = 5, MOST_POLL_MS = 100, CHECK_MS = 2000 };
 
 typedef struct waiter {
     const sk_view *view;
@@ -38,7 +38,7 @@ static sk_status check_search_servers(const sk_view *view, sk_error *err)
 {
     for (size_t i = 0; i < view->table->index_count; i++)
         if (is_fed_search(&view->table->indexes[i]))
-            SK_TRY(sk_search_index_check(view, &view->table->indexes[i], err));
+            SK_TRY(sk_search_index_check(view, &view->table->indexes[i], CHECK_MS, err));
     return SIDEKEY_OK;
 }
 
@@ -100,7 +100,8 @@ sk_status sk_wait(const sk_view *view, uint64_t timeout_ms, const atomic_bool *c
     if (!status && sk_table_is_fed(fresh.table)) status = await_beacons(&self, err);
     for (size_t i = 0; !status && i < fresh.table->index_count; i++)
         if (is_fed_search(&fresh.table->indexes[i]))
-            status = sk_search_index_refresh(&fresh, &fresh.table->indexes[i], cancelled, err);
+            status = sk_search_index_refresh(&fresh, &fresh.table->indexes[i], self.timeout_ms,
+                                             cancelled, err);
     sk_table_release(fresh.table);
     sk_ledger_free(&self.ledger);
     sk_arena_free(&self.arena);

@@ -16,6 +16,7 @@ enum {
 sk_remote sk_remote_of(sidekey_db *db, const sk_table *table, const sk_index *index)
 {
     sk_remote remote = {db, table, index};
+    remote.timeout_ms = db->options.timeout_ms ? db->options.timeout_ms : SK_DEFAULT_TIMEOUT_MS;
     const char *stored = index->stored.name ? index->stored.name : "sidekey_";
     const char *colon = strchr(stored, ':');
     if (colon) stored = colon + 1;
@@ -169,7 +170,6 @@ static sk_status repeat(const sk_remote *remote, sk_call *call, sk_http *request
 
 sk_status sk_remote_call(const sk_remote *remote, sk_call *call, sk_error *err)
 {
-    uint64_t timeout_ms = remote->db->options.timeout_ms;
     sk_buf path = {0}, body = {0};
     sk_buf_printf(&path, "/%s%s", call->target, call->action);
     if (call->body) sk_json_add_line(&body, call->body);
@@ -178,7 +178,7 @@ sk_status sk_remote_call(const sk_remote *remote, sk_call *call, sk_error *err)
                        .path = sk_buf_str(&path),
                        .body = sk_buf_slice(&body),
                        .lines = call->lines.size > 0,
-                       .timeout_ms = timeout_ms ? timeout_ms : SK_DEFAULT_TIMEOUT_MS,
+                       .timeout_ms = remote->timeout_ms,
                        .cancelled = remote->cancelled};
     sk_status status =
         path.failed || body.failed ? sk_no_memory(err) : repeat(remote, call, &request, err);

@@ -18,8 +18,9 @@ typedef struct sk_remote {
     const sk_index *index;
     char name[SK_REMOTE_NAME_SIZE], alias[SK_REMOTE_NAME_SIZE];
 
-    /* The caller may set these two. A hasty one soon gives up on a server that it cannot reach,
-     * where others wait for it as long as the db's timeout, and report progress meanwhile. */
+    /* The caller may change the rest. A hasty one soon gives up on a server that it cannot reach,
+     * where others wait for it until the timeout, and report progress meanwhile. */
+    uint64_t timeout_ms; /* of each call; at first the db's */
     bool hasty;
     const atomic_bool *cancelled;
 } sk_remote;

@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 from daemons import Daemons
-from harness import Sidekey
+from harness import Sidekey, wait_until
 from java_client import JavaClient
 from nodes import Cluster
 from search_server import SearchServer, create_index, found, keys, quote
@@ -239,6 +239,59 @@ def test_partial_indexes_analyzers_and_states(
 
 @pytest.mark.hbase
 @pytest.mark.slow
+def test_the_planner_keeps_a_query_exact_where_it_can(
+    sidekey: Sidekey, search: SearchServer, daemons: Daemons
+) -> None:
+    sidekey.sql(f"""
+        CREATE TABLE t (k TEXT PRIMARY KEY, name TEXT, a INT, b INT, n INT);
+        CREATE INDEX late_a ON t (a) WITH (maintenance = 'async');
+        CREATE INDEX late_b ON t (b) WITH (maintenance = 'async');
+        CREATE INDEX exact_a ON t (a);
+        {create_index(search.url, "name, a")};
+        INSERT INTO t VALUES ('x', 'ann', 1, 2, 0), ('y', 'bob', 1, 3, 0)""")
+    for where, plan in {
+        "a = 1": "t: index exact_a (a = ?), with row lookups",
+        "a = 1 AND b = 2": "t: index exact_a (a = ?), with row lookups",
+        "b = 2": "t: async index late_b (b = ?), with row lookups",
+        "a = 1 AND name MATCH 'ann'": "t: async search index names (name MATCH ?), with row lookups",
+    }.items():
+        assert sidekey.value(f"EXPLAIN SELECT * FROM t WHERE {where}") == plan
+
+    # With no daemon, only what reads an async index has to wait.
+    assert sidekey.sql("SELECT count(*) AS n FROM t WHERE a = 1", "--wait").split() == ["n", "2"]
+    assert keys(sidekey, "b = 2") == []
+    update = "UPDATE t SET n = n + 1 WHERE b = 2"
+    assert "did not catch up" in sidekey.fails("--timeout=5", "sql", update)
+    daemons.start(sidekey)
+    sidekey.ok("--timeout=300", "sql", update)
+    assert sidekey.rows("SELECT k, n FROM t WHERE name MATCH 'ann'") == [["x", "1"]]
+    sidekey.ok("verify", "t")
+
+
+@pytest.mark.hbase
+@pytest.mark.slow
+def test_expiry_and_the_coprocessor(
+    coprocessed: Sidekey, search: SearchServer, daemons: Daemons, java: JavaClient, namespace: str
+) -> None:
+    table = f"{namespace}:t"
+    java("create", table, "ttl=3600")
+    coprocessed.sql(
+        "CREATE TABLE t (k TEXT PRIMARY KEY, name TEXT); CREATE INDEX exact ON t (name)"
+    )
+    daemons.start(coprocessed)
+    coprocessed.sql(create_index(search.url))
+    java("put", table, "stays", "d:name=ann")
+    java("put", table, "goes", "d:name=ann", "ttl=5000")
+    coprocessed.ok("wait", "t")
+    wait_until(lambda: not java("get", table, "goes"))
+    assert found(coprocessed, "ann") == keys(coprocessed, "name = 'ann'") == ["stays"]
+    coprocessed.ok("verify", "t")
+    coprocessed.ok("verify", "t", "--repair")
+    assert coprocessed.index("names")["rows"] == 1
+
+
+@pytest.mark.hbase
+@pytest.mark.slow
 def test_rows_written_a_column_at_a_time(
     sidekey: Sidekey, search: SearchServer, daemons: Daemons, java: JavaClient, namespace: str
 ) -> None:
@@ -266,7 +319,7 @@ def test_match_equals_a_scan_after_upheavals(
     rounds: int,
 ) -> None:
     table, rng = f"{namespace}:t", random.Random(rounds)
-    fill(1000)
+    fill(1200)  # the storm leaves the last 200 alone
     daemon = daemons.start(sidekey)
     java("storm", table, "1000", "threads=2", "overwrites")
     cluster = Cluster()
@@ -296,12 +349,12 @@ def test_match_equals_a_scan_after_upheavals(
                 java("split", table, key_of(600))
                 cluster.kill("rs1")
                 cluster.heal()
-                sidekey.ok("verify", "t")
+                sidekey.ok("--timeout=300", "verify", "t")
     finally:
         java("calm")
         cluster.heal()
 
-    sidekey.ok("wait", "t")
+    sidekey.ok("--timeout=300", "wait", "t")
     ask = Connection(sidekey)
     for group in range(GROUPS):
         query = f"SELECT k, n FROM t WHERE g {{}} 'g{group}' ORDER BY k"

@@ -129,6 +129,7 @@ def test_a_busy_server_loses_nothing_and_a_partial_answer_is_none(
         proxy.rule = be_busy
         daemons.start(people)
         people.sql(create_index(proxy.url))
+        search("PUT", "/sidekey*/_settings", {"gc_deletes": "1h"})  # however slow this test is
         many = [f"m{n:02}" for n in range(20)]
         people.sql(f"INSERT INTO t SELECT value, 'many' FROM json_each('{json.dumps(many)}')")
         people.sql("UPDATE t SET name = 'ann' WHERE k = 'b'; DELETE FROM t WHERE k = 'c'")
@@ -136,21 +137,27 @@ def test_a_busy_server_loses_nothing_and_a_partial_answer_is_none(
         assert found(people, "many") == many
 
         # Every request comes again, late and in the wrong order.
-        search("PUT", "/sidekey*/_settings", {"gc_deletes": "1h"})
         for request in reversed(held):
             request.forward()
         search("POST", "/_refresh")
         assert found(people, "ann") == ["a", "b"]
-        assert not {("a", "stale"), ("b", "stale")} & set(findings(people, 0, "--repair"))
+        assert findings(people, 0) == []
 
-        for damage, cause in [
-            ({"timed_out": True}, "timed out"),
-            ({"_shards": {"total": 2, "successful": 1, "failed": 1}}, "1 of 2 shards"),
-            ({"_shards": None}, "not that of OpenSearch"),
-        ]:
-            proxy.rule = lambda request, damage=damage: (200, request.forward()[1] | damage)
-            assert cause in people.fails("--timeout=0.5", "sql", QUERY)
-        proxy.rule = Request.forward
+        # The first two answers lack their hits, and say so.
+        damages = [{"timed_out": True}, {"_shards": {"total": 2, "successful": 1, "failed": 1}}]
+
+        def answer_in_part(request: Request) -> Answer:
+            status, answer = request.forward()
+            if "_search" in request.path and damages:
+                answer |= {"hits": {}, **damages.pop()}
+            return status, answer
+
+        proxy.rule = answer_in_part
+        assert found(people, "ann") == ["a", "b"] and not damages
+        proxy.rule = lambda request: (200, request.forward()[1] | {"timed_out": True})
+        people.fails("--timeout=0.5", "sql", QUERY)
+        proxy.rule = lambda _: (200, {})
+        assert "not that of OpenSearch" in people.fails("sql", QUERY)
 
 
 def test_verify_finds_what_the_server_lacks(
@@ -174,6 +181,7 @@ def test_verify_finds_what_the_server_lacks(
     search("POST", f"/{name}/_update/{b'c'.hex()}", {"doc": {"name": "other"}})
     faults = [("b", "missing"), ("c", "stale"), ("x", "orphan")]
     assert findings(people, 1) == faults
+    assert findings(people, 1, "--since=1h") == faults[:2]
     why = people.run("why", "t", "c")
     assert why.status == 1 and "differs in column name" in why.out
     assert findings(people, 0, "--repair") == faults
@@ -209,7 +217,7 @@ def test_a_server_that_is_away_for_a_minute_misses_nothing(
             written.append(f"w{len(written):05}")
             java("put", f"{namespace}:t", written[-1], "d:name=late")
             time.sleep(0.1)
-        people.fails("--timeout=1", "wait", "t")
+        assert "search server" in people.fails("--timeout=5", "wait", "t")
     finally:
         search.start()
     people.ok("--timeout=300", "wait", "t")
