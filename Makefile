@@ -6,12 +6,14 @@
 #   make demo             a million orders, queried without and with indexes
 #   make demo-hbase       the same with fewer orders on real HBase, which it starts
 #   make test             format, lint, and every test: plain, under sanitizers, and on HBase
+#   make test-full        the same, with the slow tests too
 #   make soak             the simulator on 10,000 seeds; choose others with SEEDS= and FIRST=
 #   make fuzz             fuzz the coprocessor's native calls for 20 minutes, or SECONDS=
 #   make model            check the write protocol with spin: some minutes, and up to 12 GB
 #   make format           reformat the code
 #   make bench            the embedded store beside SQLite; pass options as BENCH='--help'
 #   make bench-hbase      Sidekey beside Apache Phoenix on HBase: hours, unless BENCH= selects less
+#   make bench-statements loads, joins, updates and the like through the command, on both stores
 #   make bench-footprint  the time of a one-shot query on HBase, and the memory of a long scan
 
 COPROCESSOR ?= ON
@@ -27,7 +29,8 @@ define cmake
 @cmake --build $1 -j $(JOBS) $(if $3,--target $3)
 endef
 
-.PHONY: all deps demo demo-hbase test soak fuzz model lint format bench bench-hbase bench-footprint develop sanitize clean
+.PHONY: all deps demo demo-hbase test test-full soak fuzz model lint format develop sanitize clean
+.PHONY: bench bench-hbase bench-statements bench-footprint
 .NOTPARALLEL:
 
 all:
@@ -45,6 +48,9 @@ demo-hbase: deps all
 
 test: deps all develop sanitize lint
 	@scripts/test
+
+test-full: export SIDEKEY_TEST_FULL = 1
+test-full: test
 
 soak: deps
 	$(call cmake,build/develop,-DSIDEKEY_DEVELOP=ON,simulate)
@@ -77,6 +83,12 @@ format: $(TOOLS)/ruff
 bench-footprint: deps all
 	@command -v hyperfine >/dev/null && test -x /usr/bin/time || scripts/deps hyperfine time
 	@tests/cluster/cluster with bench/footprint build/sidekey $(ROWS)
+
+bench-statements: deps all
+	@store=$$(mktemp -d) && bench/statements build/sidekey $$store $(ROWS) && rm -r $$store
+	@tests/cluster/cluster with sh -c 'export SIDEKEY_STORE=$$SIDEKEY_TEST_HBASE && \
+	  build/sidekey install --to file://$$SIDEKEY_TEST_CLUSTER/coprocessor >&2 && \
+	  bench/statements build/sidekey $$SIDEKEY_STORE $(ROWS)'
 
 bench-hbase: deps
 	$(call cmake,build/develop,-DSIDEKEY_DEVELOP=ON,bench_hbase sidekey_cli coprocessor)

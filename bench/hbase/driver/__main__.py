@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
+from chart import draw
 from cluster import JAVA, ROOT, Cluster, open_cluster
 from contest import CONTESTANTS, WORKLOADS, Contestant, Workload
 from measure import Entrant, Timing, measure
@@ -79,7 +80,7 @@ def parse_options() -> argparse.Namespace:
     add("--cluster", type=Path, metavar="DIR", help="keep the cluster and its data here, running")
     add("--reload", action="store_true", help="load the tables again, undoing earlier writes")
     add("--build", type=Path, default=ROOT / "build" / "develop", help="CMake's folder")
-    add("--json", type=Path, default=JAVA / "results.json", help="default: %(default)s")
+    add("--json", type=Path, default=JAVA / "results.json", help="with a chart beside it")
     return parser.parse_args()
 
 
@@ -152,6 +153,7 @@ def main() -> int:
             for figures in compete(cluster, data, seasoned, options):
                 results += figures
                 options.json.write_text(json.dumps(list(map(asdict, results)), indent=1) + "\n")
+                options.json.with_suffix(".svg").write_text(draw(results))
     ours = {c.name for c in chosen if c.system is SidekeyTable}
     return int(any(not figure.correct and figure.contestant in ours for figure in results))
 
