@@ -88,7 +88,9 @@ static sk_status describe_lag(sidekey_index_info *indexes, sk_arena *arena, cons
                               sk_error *err)
 {
     sk_lag lag;
-    SK_TRY(sk_lag_measure(&lag, arena, view, err));
+    sk_status status = sk_lag_measure(&lag, arena, view, err);
+    if (status)
+        return status == SIDEKEY_NOT_FOUND ? SIDEKEY_OK : status; /* dropped during a build */
     for (size_t i = 0; i < view->table->index_count; i++) {
         if (!sk_index_is_fed(&view->table->indexes[i])) continue;
         indexes[i].lag_ms = lag.ms;

@@ -46,6 +46,27 @@ static void uris(void **state)
     assert_false(sk_is_hbase_address("hbase") || sk_is_hbase_address("a.xml/store"));
 }
 
+static void expect_quorum(const char *text, const char *quorum, const char *znode)
+{
+    sk_arena arena = {0};
+    sk_address address;
+    sk_error err;
+    assert_int_equal(sk_address_parse(&address, &arena, text, &err), SIDEKEY_OK);
+    assert_string_equal(address.quorum, quorum);
+    assert_string_equal(address.quorum_znode, znode);
+    sk_arena_free(&arena);
+}
+
+static void zookeeper_as_the_servers_reach_it(void **state)
+{
+    (void)state;
+    expect_quorum("hbase+zk://a,b:2/h?maintenance=async", "a:2181,b:2", "/h");
+    expect_quorum("hbase+zk://a/h?zookeeper=b,c", "b:2181,c:2181", "/hbase");
+    expect_quorum("hbase+rpc://a?zookeeper=b:1/h&namespace=n", "b:1", "/h");
+    expect("hbase+rpc://a?zookeeper=b", "a:16000 [rpc] default");
+    expect("hbase+rpc://a?zookeeper=", "!a host is missing");
+}
+
 #define SET(name, value) "<property><name>" name "</name><value>" value "</value></property>"
 #define QUORUM(value) SET("hbase.zookeeper.quorum", value)
 
@@ -100,6 +121,7 @@ int test_addresses(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(uris),
+        cmocka_unit_test(zookeeper_as_the_servers_reach_it),
         cmocka_unit_test(site_files),
         cmocka_unit_test(table_names),
     };
