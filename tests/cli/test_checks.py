@@ -46,7 +46,15 @@ def test_status(shop: Sidekey) -> None:
 
 
 def test_an_unknown_name(shop: Sidekey) -> None:
-    for line in ("verify", "why absent", "wait", "status", "build", "build --detach", "build --cancel"):
+    for line in (
+        "verify",
+        "why absent",
+        "wait",
+        "status",
+        "build",
+        "build --detach",
+        "build --cancel",
+    ):
         result = shop.run(*line.split(), "absent")
         assert (result.status, result.out) == (2, "") and "absent" in result.err, line
 
