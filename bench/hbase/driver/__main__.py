@@ -1,7 +1,8 @@
 """Sidekey beside Apache Phoenix and hand-kept indexes, on one HBase cluster.
 
 Prints a table for each dataset, and exits with 1 if Sidekey returned a wrong row. $HEAP (6g),
-$SERVERS (2) and $PORT (any) shape a cluster that it starts.
+$SERVERS (2) and $PORT (any) shape a cluster that it starts. Only the contestants that are also
+finalists run on the datasets after the first.
 """
 
 import argparse
@@ -62,6 +63,7 @@ def parse_options() -> argparse.Namespace:
     for option, names in (
         ("--workloads", [w.name for w in WORKLOADS]),
         ("--contestants", [c.name for c in CONTESTANTS]),
+        ("--finalists", [c.name for c in CONTESTANTS]),
     ):
         add(option, type=some_of(names), default=names, metavar="A,B", help="default: all")
     add("--shapes", type=some_of(SHAPES), default=list(SHAPES), help=f"of {','.join(SHAPES)}: all")
@@ -107,9 +109,8 @@ def datasets(o: argparse.Namespace) -> list[Dataset]:
 
 
 def field_of(data: Dataset, o: argparse.Namespace) -> dict[Workload, list[Contestant]]:
-    """The references run on the first dataset alone."""
     chosen = [c for c in CONTESTANTS if c.name in o.contestants]
-    chosen = [c for c in chosen if data == datasets(o)[0] or not c.is_reference]
+    chosen = [c for c in chosen if data == datasets(o)[0] or c.name in o.finalists]
     return {
         workload: contestants
         for workload in WORKLOADS

@@ -59,11 +59,6 @@ class Contestant:
     engine: str = ""
 
     @property
-    def is_reference(self) -> bool:
-        """Whether it only puts the others' writes in proportion."""
-        return self.variant in ("client", "plain")
-
-    @property
     def is_phoenix(self) -> bool:
         return self.system is PhoenixTable
 
