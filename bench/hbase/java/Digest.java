@@ -5,6 +5,7 @@ import java.math.BigDecimal;
 
 final class Digest {
   long rows, hash;
+
   /** A bit for each column that is hashed. */
   int columns;
 

@@ -109,8 +109,9 @@ final class Recipe implements Session {
         Cell cell = entry.rawCells()[0];
         byte[] value = cell.getValueArray();
         int at = cell.getValueOffset(), rest = cell.getValueLength() - stateWidth;
-        row[Shape.KEY] = Bytes.toString(
-            cell.getRowArray(), cell.getRowOffset() + skipped, cell.getRowLength() - skipped);
+        row[Shape.KEY] =
+            Bytes.toString(
+                cell.getRowArray(), cell.getRowOffset() + skipped, cell.getRowLength() - skipped);
         row[Shape.STATE] = data.decode(Shape.STATE, value, at, stateWidth);
         row[Shape.AMOUNT] = data.decode(Shape.AMOUNT, value, at + stateWidth, rest);
         sum.add(shape, q.kind(), row);
@@ -123,7 +124,7 @@ final class Recipe implements Session {
     scan.withStartRow(Bytes.add(state, inverted(shape.value(Shape.TIME, q.to() - 1))));
     scan.withStopRow(Bytes.add(state, inverted(shape.value(Shape.TIME, q.from() - 1))));
     try (ResultScanner entries = byState.getScanner(scan)) {
-      for (Result[] batch; (batch = entries.next(GETS_PER_BATCH)).length > 0;) {
+      for (Result[] batch; (batch = entries.next(GETS_PER_BATCH)).length > 0; ) {
         List<Get> gets = new ArrayList<>();
         for (Result entry : batch) {
           byte[] key = entry.getRow();

@@ -12,7 +12,11 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
 
 final class Round {
-  private enum Purpose { TIMING, HASHING, PROBING }
+  private enum Purpose {
+    TIMING,
+    HASHING,
+    PROBING
+  }
 
   private record Outcome(Digest sum, LongStream latencies) {}
 
@@ -58,7 +62,7 @@ final class Round {
     sum.columns = purpose == Purpose.HASHING ? -1 : 0;
     LongStream.Builder latencies = LongStream.builder();
     long start = System.nanoTime();
-    for (long serial; start < deadline && (serial = next.getAndAdd(kind.step())) < end;) {
+    for (long serial; start < deadline && (serial = next.getAndAdd(kind.step())) < end; ) {
       perform(sum, session, serial);
       long now = System.nanoTime();
       latencies.add(now - start);
@@ -86,9 +90,13 @@ final class Round {
       session.close();
     }
     long[] latencies = outcomes.stream().flatMapToLong(Outcome::latencies).sorted().toArray();
-    return "%d %d %s %d %d %d".formatted(latencies.length,
-        outcomes.stream().mapToLong(each -> each.sum().rows).sum(),
-        Long.toUnsignedString(outcomes.stream().mapToLong(each -> each.sum().hash).sum()), elapsed,
-        latencies[latencies.length / 2], latencies[(int) (latencies.length * 99L / 100)]);
+    return "%d %d %s %d %d %d"
+        .formatted(
+            latencies.length,
+            outcomes.stream().mapToLong(each -> each.sum().rows).sum(),
+            Long.toUnsignedString(outcomes.stream().mapToLong(each -> each.sum().hash).sum()),
+            elapsed,
+            latencies[latencies.length / 2],
+            latencies[(int) (latencies.length * 99L / 100)]);
   }
 }

@@ -20,5 +20,6 @@ interface Session extends AutoCloseable {
     }
   }
 
-  @Override void close() throws IOException, SQLException;
+  @Override
+  void close() throws IOException, SQLException;
 }

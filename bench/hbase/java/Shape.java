@@ -11,7 +11,12 @@ final class Shape {
   private static final int MAX_COLUMNS = 16;
   private static final long FIRST_TIME_MS = 1_700_000_000_000L, STRIDE = 1_000_000_007;
 
-  enum Type { TEXT, BIGINT, DECIMAL, TIMESTAMP }
+  enum Type {
+    TEXT,
+    BIGINT,
+    DECIMAL,
+    TIMESTAMP
+  }
 
   enum Operation {
     PAGE,
@@ -49,6 +54,7 @@ final class Shape {
   final long rows, owners, states, block;
   final String[] names;
   final Type[] types;
+
   /** The columns that an insert fills. */
   final int[] filled;
 
@@ -94,11 +100,11 @@ final class Shape {
   long number(int column, long row) {
     long owner = row % owners, noise = mix(row * MAX_COLUMNS + column);
     return switch (column) {
-      case KEY -> clustered ? ((owner << 32) / owners) << 32 | row:
-        noise;
-      case OWNER -> owner; case STATE -> below(noise, states); case TIME -> row;
-          default -> types[column] == Type.TEXT ? noise:
-        below(noise, 1_000_000);
+      case KEY -> clustered ? ((owner << 32) / owners) << 32 | row : noise;
+      case OWNER -> owner;
+      case STATE -> below(noise, states);
+      case TIME -> row;
+      default -> types[column] == Type.TEXT ? noise : below(noise, 1_000_000);
     };
   }
 
@@ -128,41 +134,39 @@ final class Shape {
   Object[] row(long row) {
     Object[] values = new Object[names.length];
     for (int column : filled) {
-          values[column] = value(column, number(column, row));
-        }
-        return values;
+      values[column] = value(column, number(column, row));
     }
+    return values;
+  }
 
-    Question question(Operation kind, long serial) {
-      long noise = mix(serial), other = mix(noise);
-      if (kind.isCovered()) {
-        long first = below(noise, owners / block / 2) * 2 * block;
-        long from = first + (kind.isPaged() ? below(other, block) : 0);
-        return new Question(kind, 0, from, first + block);
-      }
-      long span = (kind.isPaged() ? PAGE_ROWS * 5 : block * (rows / owners)) * states;
-      long from = below(noise, rows / 2 - span + 1);
-      return new Question(kind, below(other, states), from, from + span);
+  Question question(Operation kind, long serial) {
+    long noise = mix(serial), other = mix(noise);
+    if (kind.isCovered()) {
+      long first = below(noise, owners / block / 2) * 2 * block;
+      long from = first + (kind.isPaged() ? below(other, block) : 0);
+      return new Question(kind, 0, from, first + block);
     }
+    long span = (kind.isPaged() ? PAGE_ROWS * 5 : block * (rows / owners)) * states;
+    long from = below(noise, rows / 2 - span + 1);
+    return new Question(kind, below(other, states), from, from + span);
+  }
 
-    private long writableRow(long place) {
-      long pairs = rows / block / 2;
-      return ((pairs / 2 + place / block) * 2 + 1) * block + place % block;
-    }
+  private long writableRow(long place) {
+    long pairs = rows / block / 2;
+    return ((pairs / 2 + place / block) * 2 + 1) * block + place % block;
+  }
 
-    Change change(Operation kind, long serial) {
-      long existing = rows / 4;
-      long cold = writableRow(serial % existing * STRIDE % existing);
-      return switch (kind) {
-        case UPDATE_HOT -> new Change(writableRow(serial % 2), STATE, serial / 2 % states);
-            case UPDATE_NOTE -> new Change(cold, NOTE, mix(serial));
-            case UPDATE
-            -> new Change(cold, STATE, (number(STATE, cold) + 1 + serial / existing) % states);
-            default
-            -> {
-              long row = kind == Operation.LOAD ? serial:
-          writableRow(existing + serial);
-          yield new Change(row, STATE, number(STATE, row));
+  Change change(Operation kind, long serial) {
+    long existing = rows / 4;
+    long cold = writableRow(serial % existing * STRIDE % existing);
+    return switch (kind) {
+      case UPDATE_HOT -> new Change(writableRow(serial % 2), STATE, serial / 2 % states);
+      case UPDATE_NOTE -> new Change(cold, NOTE, mix(serial));
+      case UPDATE ->
+          new Change(cold, STATE, (number(STATE, cold) + 1 + serial / existing) % states);
+      default -> {
+        long row = kind == Operation.LOAD ? serial : writableRow(existing + serial);
+        yield new Change(row, STATE, number(STATE, row));
       }
     };
   }

@@ -22,7 +22,7 @@ final class Stock implements Session {
   Stock(Connection connection, Shape shape, String name) throws IOException {
     this.shape = shape;
     table = connection.getTable(TableName.valueOf(name));
-    qualifiers = Arrays.stream(shape.names).map(Bytes::toBytes).toArray(byte[][] ::new);
+    qualifiers = Arrays.stream(shape.names).map(Bytes::toBytes).toArray(byte[][]::new);
   }
 
   static byte[] encode(Object value) {
@@ -44,9 +44,8 @@ final class Stock implements Session {
     Object[] row = new Object[qualifiers.length];
     for (int column = 0; column < row.length; column++) {
       byte[] bytes =
-          column == Shape.KEY ? result.getRow() :
-        result.getValue(FAMILY, qualifiers[column]);
-        row[column] = bytes == null ? null : decode(column, bytes, 0, bytes.length);
+          column == Shape.KEY ? result.getRow() : result.getValue(FAMILY, qualifiers[column]);
+      row[column] = bytes == null ? null : decode(column, bytes, 0, bytes.length);
     }
     return row;
   }

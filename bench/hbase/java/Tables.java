@@ -32,13 +32,15 @@ record Tables(Admin admin) {
     }
     List<byte[]> keys = new ArrayList<>();
     splits.forEachRemaining(split -> keys.add(Bytes.toBytesBinary(split)));
-    admin.createTable(TableDescriptorBuilder.newBuilder(name)
-                          .setColumnFamily(ColumnFamilyDescriptorBuilder.newBuilder(Stock.FAMILY)
-                                               .setDataBlockEncoding(DataBlockEncoding.ROW_INDEX_V1)
-                                               .setBloomFilterType(BloomType.ROW)
-                                               .build())
-                          .build(),
-        keys.toArray(byte[][] ::new));
+    admin.createTable(
+        TableDescriptorBuilder.newBuilder(name)
+            .setColumnFamily(
+                ColumnFamilyDescriptorBuilder.newBuilder(Stock.FAMILY)
+                    .setDataBlockEncoding(DataBlockEncoding.ROW_INDEX_V1)
+                    .setBloomFilterType(BloomType.ROW)
+                    .build())
+            .build(),
+        keys.toArray(byte[][]::new));
   }
 
   /** Leaves the tables that match with one file per store, and that in the block cache. */
@@ -54,7 +56,7 @@ record Tables(Admin admin) {
     }
     for (TableName name : names) {
       try (Table table = admin.getConnection().getTable(name);
-           ResultScanner none = table.getScanner(new Scan().setFilter(new RandomRowFilter(-1)))) {
+          ResultScanner none = table.getScanner(new Scan().setFilter(new RandomRowFilter(-1)))) {
         none.next();
       }
     }

@@ -30,10 +30,11 @@ record Loads(Configuration settings) {
   }
 
   private void write(FileSystem files, Path file, List<Cell> cells) throws IOException {
-    try (HFile.Writer writer = HFile.getWriterFactoryNoCache(settings)
-                                   .withPath(files, file)
-                                   .withFileContext(new HFileContextBuilder().build())
-                                   .create()) {
+    try (HFile.Writer writer =
+        HFile.getWriterFactoryNoCache(settings)
+            .withPath(files, file)
+            .withFileContext(new HFileContextBuilder().build())
+            .create()) {
       for (Cell cell : cells) writer.append(cell);
     }
   }

@@ -19,7 +19,8 @@ record Peers(Admin admin, PrintStream out) {
   /** Its cluster is a znode of this one's ZooKeeper where nobody registers. */
   private void add(String id, String namespace) throws IOException {
     String key = ZKConfig.getZooKeeperClusterKey(admin.getConfiguration()) + "_other/" + namespace;
-    admin.addReplicationPeer(id,
+    admin.addReplicationPeer(
+        id,
         ReplicationPeerConfig.newBuilder()
             .setClusterKey(key)
             .setReplicateAllUserTables(false)

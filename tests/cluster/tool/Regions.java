@@ -86,22 +86,24 @@ record Regions(Admin admin, PrintStream out) {
     var regions = command.has(2) ? List.of(holding(table, command.row())) : all(table);
     for (HRegionLocation from : regions) {
       ServerName target = servers.get((servers.indexOf(from.getServerName()) + 1) % servers.size());
-      until(() -> {
-        admin.move(from.getRegion().getEncodedNameAsBytes(), target);
-        return target.equals(holding(table, from.getRegion().getStartKey()).getServerName());
-      });
+      until(
+          () -> {
+            admin.move(from.getRegion().getEncodedNameAsBytes(), target);
+            return target.equals(holding(table, from.getRegion().getStartKey()).getServerName());
+          });
     }
   }
 
   void split(TableName table, byte[] row) throws Exception {
     HRegionLocation parent = holding(table, row);
     if (Bytes.equals(parent.getRegion().getStartKey(), row)) return;
-    until(() -> {
-      shedReferences(parent);
-      byte[] name = parent.getRegion().getRegionName();
-      admin.splitRegionAsync(name, row).get(PATIENCE_SECONDS, TimeUnit.SECONDS);
-      return Bytes.equals(holding(table, row).getRegion().getStartKey(), row);
-    });
+    until(
+        () -> {
+          shedReferences(parent);
+          byte[] name = parent.getRegion().getRegionName();
+          admin.splitRegionAsync(name, row).get(PATIENCE_SECONDS, TimeUnit.SECONDS);
+          return Bytes.equals(holding(table, row).getRegion().getStartKey(), row);
+        });
   }
 
   void merge(TableName table, byte[] row) throws Exception {
@@ -109,12 +111,13 @@ record Regions(Admin admin, PrintStream out) {
     if (first.getRegion().isLast()) throw new IllegalStateException("there is no next region");
     HRegionLocation second = holding(table, first.getRegion().getEndKey());
     byte[][] names = {first.getRegion().getRegionName(), second.getRegion().getRegionName()};
-    until(() -> {
-      shedReferences(first);
-      shedReferences(second);
-      admin.mergeRegionsAsync(names, false).get(PATIENCE_SECONDS, TimeUnit.SECONDS);
-      return true;
-    });
+    until(
+        () -> {
+          shedReferences(first);
+          shedReferences(second);
+          admin.mergeRegionsAsync(names, false).get(PATIENCE_SECONDS, TimeUnit.SECONDS);
+          return true;
+        });
   }
 
   void truncate(TableName table, byte[] row) throws IOException {
@@ -145,12 +148,13 @@ record Regions(Admin admin, PrintStream out) {
     long start = System.currentTimeMillis();
     for (HRegionLocation at : all(table)) {
       byte[] name = at.getRegion().getRegionName();
-      until(() -> {
-        if (admin.getCompactionStateForRegion(name) != CompactionState.NONE) return false;
-        if (compactedSince(at, start)) return true;
-        admin.majorCompactRegion(name);
-        return false;
-      });
+      until(
+          () -> {
+            if (admin.getCompactionStateForRegion(name) != CompactionState.NONE) return false;
+            if (compactedSince(at, start)) return true;
+            admin.majorCompactRegion(name);
+            return false;
+          });
     }
   }
 }

@@ -43,20 +43,21 @@ record Rows(Connection connection, PrintStream out) {
   void scan(Command command) throws IOException {
     Map<String, String> options = command.options(2, "key", "as", "from", "to", "limit", "raw");
     Map<String, String> types = command.columns(2);
-    Scan scan = new Scan()
-                    .withStartRow(Type.bytesOf(options.getOrDefault("from", "")))
-                    .withStopRow(Type.bytesOf(options.getOrDefault("to", "")))
-                    .setLimit(Integer.parseInt(options.getOrDefault("limit", "-1")));
+    Scan scan =
+        new Scan()
+            .withStartRow(Type.bytesOf(options.getOrDefault("from", "")))
+            .withStopRow(Type.bytesOf(options.getOrDefault("to", "")))
+            .setLimit(Integer.parseInt(options.getOrDefault("limit", "-1")));
     if (options.containsKey("raw")) scan.setRaw(true).readAllVersions();
     try (Table table = connection.getTable(command.table());
-         ResultScanner rows = table.getScanner(scan)) {
+        ResultScanner rows = table.getScanner(scan)) {
       for (Result row : rows) print(row, types, options);
     }
   }
 
   void count(TableName name) throws IOException {
     try (Table table = connection.getTable(name);
-         ResultScanner rows = table.getScanner(new Scan().setFilter(new FirstKeyOnlyFilter()))) {
+        ResultScanner rows = table.getScanner(new Scan().setFilter(new FirstKeyOnlyFilter()))) {
       long count = 0;
       while (rows.next() != null) count++;
       out.println(count);
@@ -76,12 +77,13 @@ record Rows(Connection connection, PrintStream out) {
     long groups = Long.parseLong(options.getOrDefault("groups", "100"));
     long shift = Long.parseLong(options.getOrDefault("shift", "0"));
     byte[] pad = Bytes.toBytes("x".repeat(Integer.parseInt(options.getOrDefault("pad", "0"))));
-    LongFunction<Put> row = i -> {
-      Put put = new Put(Bytes.toBytes(key(i)));
-      put.addColumn(family, Bytes.toBytes("n"), Bytes.toBytes(i + shift));
-      put.addColumn(family, Bytes.toBytes("g"), Bytes.toBytes("g" + (i + shift) % groups));
-      return pad.length > 0 ? put.addColumn(family, Bytes.toBytes("pad"), pad) : put;
-    };
+    LongFunction<Put> row =
+        i -> {
+          Put put = new Put(Bytes.toBytes(key(i)));
+          put.addColumn(family, Bytes.toBytes("n"), Bytes.toBytes(i + shift));
+          put.addColumn(family, Bytes.toBytes("g"), Bytes.toBytes("g" + (i + shift) % groups));
+          return pad.length > 0 ? put.addColumn(family, Bytes.toBytes("pad"), pad) : put;
+        };
     return () -> LongStream.range(first, first + count).mapToObj(row).iterator();
   }
 

@@ -25,8 +25,8 @@ record Sabotage(Admin admin) {
     String folder = admin.getConfiguration().get("hbase.fs.tmp.dir");
     Path path = new Path(folder, "saboteur-" + UUID.randomUUID() + ".jar");
     try (InputStream code = Saboteur.class.getResourceAsStream(CLASS + ".class");
-         JarOutputStream jar =
-             new JarOutputStream(path.getFileSystem(admin.getConfiguration()).create(path))) {
+        JarOutputStream jar =
+            new JarOutputStream(path.getFileSystem(admin.getConfiguration()).create(path))) {
       jar.putNextEntry(new JarEntry(CLASS + ".class"));
       code.transferTo(jar);
     }
@@ -36,9 +36,10 @@ record Sabotage(Admin admin) {
   private void attach(TableName name) throws IOException {
     TableDescriptor table = admin.getDescriptor(name);
     if (table.hasCoprocessor(CLASS)) return;
-    CoprocessorDescriptorBuilder saboteur = CoprocessorDescriptorBuilder.newBuilder(CLASS)
-                                                .setJarPath(writeJar().toString())
-                                                .setPriority(Coprocessor.PRIORITY_LOWEST);
+    CoprocessorDescriptorBuilder saboteur =
+        CoprocessorDescriptorBuilder.newBuilder(CLASS)
+            .setJarPath(writeJar().toString())
+            .setPriority(Coprocessor.PRIORITY_LOWEST);
     admin.modifyTable(
         TableDescriptorBuilder.newBuilder(table).setCoprocessor(saboteur.build()).build());
   }

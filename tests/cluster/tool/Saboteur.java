@@ -40,8 +40,10 @@ public final class Saboteur implements RegionCoprocessor, RegionObserver {
   }
 
   @Override
-  public void preBatchMutate(ObserverContext<RegionCoprocessorEnvironment> context,
-      MiniBatchOperationInProgress<Mutation> batch) throws IOException {
+  public void preBatchMutate(
+      ObserverContext<RegionCoprocessorEnvironment> context,
+      MiniBatchOperationInProgress<Mutation> batch)
+      throws IOException {
     for (int i = 0; i < batch.size(); i++) {
       boolean durable = batch.getOperation(i).getDurability() != Durability.SKIP_WAL;
       if (durable && order.equals("refuse")) throw new DoNotRetryIOException("sabotaged");

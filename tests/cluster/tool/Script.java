@@ -25,7 +25,8 @@ final class Script {
   private static final long HOUR_MS = 3_600_000;
   private static final long TICK_MS = 250; // client timestamps are multiples, so many are equal
   private static final String[] DELETES = {
-      "row", "family", "family_version", "column", "version", "latest"};
+    "row", "family", "family_version", "column", "version", "latest"
+  };
 
   private final String table;
   private final int rows;
@@ -69,16 +70,15 @@ final class Script {
   }
 
   private String durability() {
-    return random.nextInt(8) == 0 ? " wal=skip" :
-        "";
-    }
+    return random.nextInt(8) == 0 ? " wal=skip" : "";
+  }
 
-    private String ttl() {
-      return random.nextInt(8) == 0 ? " ttl=" + any("50", "700", "2000", "" + HOUR_MS) : "";
-    }
+  private String ttl() {
+    return random.nextInt(8) == 0 ? " ttl=" + any("50", "700", "2000", "" + HOUR_MS) : "";
+  }
 
-    private String cell() {
-      return switch (random.nextInt(7)) {
+  private String cell() {
+    return switch (random.nextInt(7)) {
       case 0, 1 -> "d:g=g" + random.nextInt(5);
       case 2 -> "d:n=long:" + random.nextInt(-2, 4);
       case 3, 4 -> "v:s=s" + random.nextInt(4);
@@ -134,35 +134,34 @@ final class Script {
   private String batch() {
     List<String> touched = new ArrayList<>();
     for (int i = 0; i < BATCH_ROWS; i++) touched.add(i % 2 == 0 ? hotRow() : row());
-        touched.add(touched.get(random.nextInt(touched.size())));
-        Collections.shuffle(touched, random);
-        return "batch" + changes(touched);
-      }
+    touched.add(touched.get(random.nextInt(touched.size())));
+    Collections.shuffle(touched, random);
+    return "batch" + changes(touched);
+  }
 
-      private String checked(String row) {
-        String check = any("d:g", "d:g=g" + random.nextInt(5), "v:s", "v:s=s" + random.nextInt(4));
-        return "if " + row + " " + check + changes(Collections.nCopies(random.nextInt(1, 3), row));
-      }
+  private String checked(String row) {
+    String check = any("d:g", "d:g=g" + random.nextInt(5), "v:s", "v:s=s" + random.nextInt(4));
+    return "if " + row + " " + check + changes(Collections.nCopies(random.nextInt(1, 3), row));
+  }
 
-      private Write write(String kind, String withoutTable) {
-        return new Write(kind, withoutTable.replaceFirst(" ", " " + table + " "));
-      }
+  private Write write(String kind, String withoutTable) {
+    return new Write(kind, withoutTable.replaceFirst(" ", " " + table + " "));
+  }
 
-      /** Only plain puts of d:g and d:n and deletes of d:g, in a batch of rows in any order. */
-      Write overwrite() {
-        StringBuilder line = new StringBuilder("batch");
-        for (int i = 0; i < BATCH_ROWS; i++) {
-          String put =
-              "put " + row() + " d:g=g" + random.nextInt(5) + " d:n=long:" + random.nextInt(5);
-          line.append(" | ").append(any(put, put, put, "delete " + row() + " d:g"));
-        }
-        return write("overwrite", line.toString());
-      }
+  /** Only plain puts of d:g and d:n and deletes of d:g, in a batch of rows in any order. */
+  Write overwrite() {
+    StringBuilder line = new StringBuilder("batch");
+    for (int i = 0; i < BATCH_ROWS; i++) {
+      String put = "put " + row() + " d:g=g" + random.nextInt(5) + " d:n=long:" + random.nextInt(5);
+      line.append(" | ").append(any(put, put, put, "delete " + row() + " d:g"));
+    }
+    return write("overwrite", line.toString());
+  }
 
-      Write next() {
-        String row = row();
-        String what = any(DELETES);
-        return switch (random.nextInt(20)) {
+  Write next() {
+    String row = row();
+    String what = any(DELETES);
+    return switch (random.nextInt(20)) {
       case 0, 1, 2, 3 -> write("delete_" + what, delete(row, what));
       case 4, 5 -> write("increment", increment(row));
       case 6 -> write("append", append(row));

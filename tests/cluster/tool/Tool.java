@@ -102,7 +102,7 @@ final class Tool {
     BufferedReader in = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     PrintStream out = new PrintStream(new BufferedOutputStream(System.out), false, UTF_8);
     try (Connection connection = ConnectionFactory.createConnection(settings);
-         Admin admin = connection.getAdmin()) {
+        Admin admin = connection.getAdmin()) {
       Tool tool = new Tool(connection, admin, out);
       for (String line = in.readLine(); line != null; line = in.readLine()) {
         if (!line.isBlank()) tool.answer(line);

@@ -33,10 +33,8 @@ record Writes(Connection connection, PrintStream out) {
     Delete delete = new Delete(command.row(), time);
     boolean one = "one".equals(options.get("versions"));
     for (String column : command.columns(3).keySet()) {
-      if (one)
-        delete.addColumn(family(column), qualifier(column), time);
-      else
-        delete.addColumns(family(column), qualifier(column), time);
+      if (one) delete.addColumn(family(column), qualifier(column), time);
+      else delete.addColumns(family(column), qualifier(column), time);
     }
     if (!options.containsKey("family")) return delete;
     byte[] family = Type.unescape(options.get("family"));
@@ -56,7 +54,8 @@ record Writes(Connection connection, PrintStream out) {
   private static Mutation mutation(Command command) {
     Map<String, String> options = command.options(3, "time", "ttl", "wal", "family", "versions");
     long time = Long.parseLong(options.getOrDefault("time", "" + HConstants.LATEST_TIMESTAMP));
-    Mutation mutation = switch (command.name()) {
+    Mutation mutation =
+        switch (command.name()) {
           case "put" -> new Put(command.row(), time);
           case "delete" -> delete(command, time, options);
           case "increment" -> new Increment(command.row());
@@ -72,56 +71,47 @@ record Writes(Connection connection, PrintStream out) {
   static List<Mutation> mutations(Command command) {
     List<Mutation> mutations = new ArrayList<>();
     for (Command part : command.parts()) mutations.add(mutation(part));
-            return mutations;
+    return mutations;
+  }
+
+  private static boolean checkAndMutate(Table table, Command command) throws IOException {
+    Map.Entry<String, String> check = command.head().columns(3).entrySet().iterator().next();
+    byte[] family = family(check.getKey());
+    byte[] qualifier = qualifier(check.getKey());
+    CheckAndMutate.Builder builder = CheckAndMutate.newBuilder(command.row());
+    if (check.getValue().isEmpty()) builder.ifNotExists(family, qualifier);
+    else builder.ifEquals(family, qualifier, Type.bytesOf(check.getValue()));
+
+    List<Mutation> then = mutations(command);
+    Mutation only = then.size() == 1 ? then.get(0) : null;
+    CheckAndMutate request;
+    if (only instanceof Put put) request = builder.build(put);
+    else if (only instanceof Delete delete) request = builder.build(delete);
+    else request = builder.build(RowMutations.of(then));
+    return table.checkAndMutate(request).isSuccess();
+  }
+
+  private static void sendOne(Table table, Mutation mutation) throws IOException {
+    if (mutation instanceof Put put) table.put(put);
+    else if (mutation instanceof Delete delete) table.delete(delete);
+    else if (mutation instanceof Increment increment) table.increment(increment);
+    else table.append((Append) mutation);
+  }
+
+  /** Has a connection of its own, since retrying is a connection's setting. */
+  void sendOnce(Command command) throws IOException, InterruptedException {
+    Configuration settings = new Configuration(connection.getConfiguration());
+    settings.setInt(HConstants.HBASE_CLIENT_RETRIES_NUMBER, 0);
+    try (Connection impatient = ConnectionFactory.createConnection(settings)) {
+      new Writes(impatient, out).send(command.parts().get(0));
+    } catch (RetriesExhaustedException failure) {
+      throw new IOException(failure.getCause());
     }
+  }
 
-    private static boolean checkAndMutate(Table table, Command command) throws IOException {
-      Map.Entry<String, String> check = command.head().columns(3).entrySet().iterator().next();
-      byte[] family = family(check.getKey());
-      byte[] qualifier = qualifier(check.getKey());
-      CheckAndMutate.Builder builder = CheckAndMutate.newBuilder(command.row());
-      if (check.getValue().isEmpty())
-        builder.ifNotExists(family, qualifier);
-      else
-        builder.ifEquals(family, qualifier, Type.bytesOf(check.getValue()));
-
-      List<Mutation> then = mutations(command);
-      Mutation only = then.size() == 1 ? then.get(0) : null;
-      CheckAndMutate request;
-      if (only instanceof Put put)
-        request = builder.build(put);
-      else if (only instanceof Delete delete)
-        request = builder.build(delete);
-      else
-        request = builder.build(RowMutations.of(then));
-      return table.checkAndMutate(request).isSuccess();
-    }
-
-    private static void sendOne(Table table, Mutation mutation) throws IOException {
-      if (mutation instanceof Put put)
-        table.put(put);
-      else if (mutation instanceof Delete delete)
-        table.delete(delete);
-      else if (mutation instanceof Increment increment)
-        table.increment(increment);
-      else
-        table.append((Append) mutation);
-    }
-
-    /** Has a connection of its own, since retrying is a connection's setting. */
-    void sendOnce(Command command) throws IOException, InterruptedException {
-      Configuration settings = new Configuration(connection.getConfiguration());
-      settings.setInt(HConstants.HBASE_CLIENT_RETRIES_NUMBER, 0);
-      try (Connection impatient = ConnectionFactory.createConnection(settings)) {
-        new Writes(impatient, out).send(command.parts().get(0));
-      } catch (RetriesExhaustedException failure) {
-        throw new IOException(failure.getCause());
-      }
-    }
-
-    void send(Command command) throws IOException, InterruptedException {
-      try (Table table = connection.getTable(command.table())) {
-        switch (command.name()) {
+  void send(Command command) throws IOException, InterruptedException {
+    try (Table table = connection.getTable(command.table())) {
+      switch (command.name()) {
         case "batch" -> table.batch(mutations(command), new Object[command.parts().size()]);
         case "atomic" -> table.mutateRow(RowMutations.of(mutations(command)));
         case "if" -> out.println(checkAndMutate(table, command));

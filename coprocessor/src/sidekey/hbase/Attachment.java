@@ -11,6 +11,7 @@ final class Attachment {
   final TableName catalog;
   final byte[] row;
   final long leaseMs;
+
   /** Equal for the regions that may share a definition. */
   final String identity;
 
@@ -37,7 +38,8 @@ final class Attachment {
 
   /** A name without a namespace is in the catalog's. */
   TableName resolve(String name) {
-    return name.contains(":") ? TableName.valueOf(name)
-                              : TableName.valueOf(catalog.getNamespaceAsString(), name);
+    return name.contains(":")
+        ? TableName.valueOf(name)
+        : TableName.valueOf(catalog.getNamespaceAsString(), name);
   }
 }

@@ -65,8 +65,7 @@ final class Batch {
   /** `results` has the cells that each Increment and Append comes to. */
   void announce(Map<Mutation, Map<byte[], List<Cell>>> results) throws IOException {
     Definition definition = definition();
-    for (int i = 0; i < operations.size(); i++)
-      if (isPending(i)) gather(i, definition, results);
+    for (int i = 0; i < operations.size(); i++) if (isPending(i)) gather(i, definition, results);
     rows.values().removeIf(row -> !row.matters);
     if (rows.isEmpty()) return;
 
@@ -116,8 +115,7 @@ final class Batch {
     row.matters |= note != null;
     repairs |= row.is(REPAIR);
     Mutation[] added = operations.getOperationsFromCoprocessors(i);
-    if (added != null)
-      for (Mutation each : added) add(i, each, each.getFamilyCellMap(), columns);
+    if (added != null) for (Mutation each : added) add(i, each, each.getFamilyCellMap(), columns);
   }
 
   private Row add(
@@ -146,9 +144,11 @@ final class Batch {
   private void obey(byte verdict, long timestamp, byte[] key, Row row) throws IOException {
     if (verdict == Round.TOO_MANY_PROSPECTS) {
       region.requestFlush();
-      throw Failures.passing("row " + Bytes.toStringBinary(key)
-          + " has too many old versions that may come back; a flush has been asked for, and a"
-          + " major compaction removes the rest");
+      throw Failures.passing(
+          "row "
+              + Bytes.toStringBinary(key)
+              + " has too many old versions that may come back; a flush has been asked for, and a"
+              + " major compaction removes the rest");
     }
     if (verdict == Round.ROW_CHANGED) {
       // HBase tells the caller of an atomic action nothing of its operations' statuses.
@@ -171,8 +171,7 @@ final class Batch {
   /** The rows are durable and in the memstore, unless a later coprocessor took one out. */
   void commit() {
     committed = true;
-    for (Row row : rows.values())
-      for (int i : row.operations) committed &= isPending(i);
+    for (Row row : rows.values()) for (int i : row.operations) committed &= isPending(i);
     round.release();
   }
 
@@ -181,10 +180,8 @@ final class Batch {
     round.release();
     if (!visible || !committed) return;
     Entries entries = region.catalog.server.entries;
-    if (repairs)
-      entries.write(round.settles, false);
-    else
-      entries.settle(round.settles);
+    if (repairs) entries.write(round.settles, false);
+    else entries.settle(round.settles);
     // A marker also hides the puts of its own millisecond, such as the caller's next.
     long ahead = newestOwnMarker - System.currentTimeMillis();
     if (ahead >= 0) Failures.sleep(Math.min(ahead, 10) + 1);

@@ -58,7 +58,7 @@ final class BulkLoad {
   void catchUp() throws IOException {
     try (LoadedRows all = rows) {
       for (List<LoadedRows.Row> some;
-           all != null && !(some = all.next(ROWS_PER_ROUND)).isEmpty();) {
+          all != null && !(some = all.next(ROWS_PER_ROUND)).isEmpty(); ) {
         List<LoadedRows.Row> these = some;
         region.persist(() -> putRight(these));
       }

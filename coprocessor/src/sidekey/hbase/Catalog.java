@@ -34,8 +34,10 @@ final class Catalog {
   private static final byte[] FAMILY = Bytes.toBytes("d");
   private static final byte[] RECORD = Bytes.toBytes("record");
   private static final byte[] CEILING = Bytes.toBytes("ceiling");
+
   /** How far the ceiling is raised ahead of the clock, or of a version that is ahead already. */
   private static final long CLOCK_LEAD_MS = 60_000, VERSION_LEAD_MS = 1000;
+
   private static final long BRIEF_MS = 200;
 
   final Server server;
@@ -148,9 +150,11 @@ final class Catalog {
     if (!raising.isDone()) return raising;
     long wanted = Math.max(now + CLOCK_LEAD_MS, Math.addExact(version, VERSION_LEAD_MS));
     Put put = new Put(ceilingRow()).addColumn(FAMILY, CEILING, wanted, HConstants.EMPTY_BYTE_ARRAY);
-    raising = server.table(attachment.catalog)
-                  .put(put.setPriority(Server.PRIORITY))
-                  .thenRun(() -> ceiling.accumulateAndGet(wanted, Math::max));
+    raising =
+        server
+            .table(attachment.catalog)
+            .put(put.setPriority(Server.PRIORITY))
+            .thenRun(() -> ceiling.accumulateAndGet(wanted, Math::max));
     return raising;
   }
 
@@ -166,8 +170,10 @@ final class Catalog {
     List<Mutation> marks = new ArrayList<>();
     for (Index index : indexes) {
       byte[] row = Bytes.add(new byte[] {0, 'L'}, Bytes.toBytes(index.id));
-      marks.add(lacking ? new Put(row).addColumn(FAMILY, load, 1, attachment.table.getName())
-                        : new Delete(row).addColumns(FAMILY, load, 1));
+      marks.add(
+          lacking
+              ? new Put(row).addColumn(FAMILY, load, 1, attachment.table.getName())
+              : new Delete(row).addColumns(FAMILY, load, 1));
     }
     try {
       Failures.await(server.entries.send(attachment.catalog, marks));

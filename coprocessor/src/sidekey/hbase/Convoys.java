@@ -48,12 +48,11 @@ final class Convoys {
     }
     CompletableFuture.completedFuture(convoy.mutations)
         .thenCompose(all -> Courier.call(table, all))
-        .whenComplete((result, failure) -> {
-          depart(table, route);
-          if (failure == null)
-            convoy.arrival.complete(null);
-          else
-            convoy.arrival.completeExceptionally(failure);
-        });
+        .whenComplete(
+            (result, failure) -> {
+              depart(table, route);
+              if (failure == null) convoy.arrival.complete(null);
+              else convoy.arrival.completeExceptionally(failure);
+            });
   }
 }

@@ -29,8 +29,10 @@ final class Core {
 
   private static synchronized void load() throws IOException {
     if (loaded) return;
-    String platform = System.getProperty("os.name").toLowerCase(Locale.ROOT) + "-"
-        + System.getProperty("os.arch");
+    String platform =
+        System.getProperty("os.name").toLowerCase(Locale.ROOT)
+            + "-"
+            + System.getProperty("os.arch");
     try {
       load("/native/" + platform + "/libjansson.so.4");
       load("/native/" + platform + "/libsidekey_hook.so");

@@ -22,8 +22,8 @@ import org.apache.hadoop.hbase.regionserver.OperationStatus;
 import org.apache.hadoop.hbase.regionserver.Region;
 
 /**
- * Delivers mutations that may be repeated to one table. Those for other servers leave first.
- * Those for this one are applied by the caller's thread meanwhile, with no RPC.
+ * Delivers mutations that may be repeated to one table. Those for other servers leave first. Those
+ * for this one are applied by the caller's thread meanwhile, with no RPC.
  */
 final class Courier {
   private static final int MUTATIONS_PER_CALL = 2000;
@@ -47,8 +47,7 @@ final class Courier {
       Region region = server.regions.getRegion(where.join().getRegion().getEncodedName());
       if (region == null)
         remote.computeIfAbsent(where.join().getServerName(), s -> new ArrayList<>()).add(mutation);
-      else
-        local.computeIfAbsent(region, r -> new ArrayList<>()).add(mutation);
+      else local.computeIfAbsent(region, r -> new ArrayList<>()).add(mutation);
       located++;
     }
     send(mutations.subList(located, mutations.size()));
@@ -56,15 +55,15 @@ final class Courier {
       List<Mutation> some = each.getValue();
       if (some.size() <= FEW && some.get(0).getDurability() == Durability.SYNC_WAL)
         calls.add(server.convoys.join(server.table(table), each.getKey(), some));
-      else
-        send(some);
+      else send(some);
     }
   }
 
   private void send(List<Mutation> all) throws IOException {
     for (int at = 0; at < all.size(); at += MUTATIONS_PER_CALL)
-      calls.add(call(
-          server.table(table), all.subList(at, Math.min(all.size(), at + MUTATIONS_PER_CALL))));
+      calls.add(
+          call(
+              server.table(table), all.subList(at, Math.min(all.size(), at + MUTATIONS_PER_CALL))));
   }
 
   static CompletableFuture<?> call(AsyncTable<?> table, List<Mutation> all) {
@@ -82,7 +81,7 @@ final class Courier {
     } finally {
       call.ifPresent(RpcServer::setCurrentCall);
     }
-    return CompletableFuture.allOf(calls.toArray(new CompletableFuture<?>[ 0 ]));
+    return CompletableFuture.allOf(calls.toArray(new CompletableFuture<?>[0]));
   }
 
   private static boolean apply(Region region, List<Mutation> mutations) {

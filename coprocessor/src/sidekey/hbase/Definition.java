@@ -16,6 +16,7 @@ final class Definition {
 
   final byte[] record; // empty if the table has none
   final long revision;
+
   /** Told without C, so that disabling the indexes frees writes even if C does not load. */
   final boolean hasIndexes;
 
@@ -34,8 +35,7 @@ final class Definition {
     for (JsonElement each : table.getAsJsonArray("indexes")) {
       JsonObject index = each.getAsJsonObject();
       if (index.get("maintenance").getAsString().equals("coprocessor")
-          && !index.get("state").getAsString().equals("idle"))
-        return true;
+          && !index.get("state").getAsString().equals("idle")) return true;
     }
     return false;
   }
@@ -43,8 +43,10 @@ final class Definition {
   /** The record as C parsed it. */
   static final class Compiled {
     final List<Index> indexes = new ArrayList<>();
+
     /** What any of them depends on. */
     final Columns columns = new Columns();
+
     /** Holds C's structures, which therefore go when nothing can use them any more. */
     private final ByteBuffer room;
 
@@ -74,10 +76,8 @@ final class Definition {
       ByteBuffer room = ByteBuffer.allocateDirect(size);
       try {
         byte[] summary = Core.compile(room, record);
-        if (summary.length > 0)
-          compiled = new Compiled(room, ByteBuffer.wrap(summary), attachment);
-        else if (size == LARGEST_ROOM)
-          throw new IOException("the definition is too large");
+        if (summary.length > 0) compiled = new Compiled(room, ByteBuffer.wrap(summary), attachment);
+        else if (size == LARGEST_ROOM) throw new IOException("the definition is too large");
       } catch (IOException e) {
         throw refusal(e);
       }

@@ -31,8 +31,9 @@ final class DescriptorFiles {
 
   /** Text that changes whenever the file is written. */
   static String describe(Configuration settings, TableName table) throws IOException {
-    Path folder = new Path(
-        CommonFSUtils.getTableDir(CommonFSUtils.getRootDir(settings), table), ".tabledesc");
+    Path folder =
+        new Path(
+            CommonFSUtils.getTableDir(CommonFSUtils.getRootDir(settings), table), ".tabledesc");
     TreeSet<String> files = new TreeSet<>();
     try {
       for (FileStatus file : folder.getFileSystem(settings).listStatus(folder))

@@ -20,10 +20,12 @@ final class EmptiedRegions {
   /** Comes before the region opens. Its indexes get the mark of a load that is never indexed. */
   static void check(Configuration settings, IndexedRegion region) throws IOException {
     if (!isBlank(settings, region)) return;
-    Failures.await(region.catalog.server.loaders.submit(() -> {
-      region.persist(() -> mark(region.catalog));
-      return null;
-    }));
+    Failures.await(
+        region.catalog.server.loaders.submit(
+            () -> {
+              region.persist(() -> mark(region.catalog));
+              return null;
+            }));
   }
 
   /** An opening leaves a sequence id behind, and a split or a merge gives its regions one. */

@@ -144,7 +144,8 @@ final class Entries {
       if (settling.isEmpty())
         server.timer.schedule(this::sendSettling, SETTLE_DELAY_MS, TimeUnit.MILLISECONDS);
       for (Map.Entry<Index, List<Mutation>> each : sheaf.byIndex.entrySet())
-        settling.computeIfAbsent(each.getKey().table, t -> new ArrayList<>())
+        settling
+            .computeIfAbsent(each.getKey().table, t -> new ArrayList<>())
             .addAll(each.getValue());
     }
   }

@@ -11,6 +11,7 @@ final class Index {
   final TableName table;
   final TableName journal; // null if it has none
   final Columns columns = new Columns();
+
   /** Its last failure, after which writes go straight to the journal for a moment. */
   volatile Entries.Outage outage;
 

@@ -114,7 +114,8 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
 
   @Override
   public void preOpen(ObserverContext<RegionCoprocessorEnvironment> c) {
-    quietly("looking at the descriptor",
+    quietly(
+        "looking at the descriptor",
         () -> DescriptorFiles.outwaitReaders(env.getConfiguration(), region.catalog.attachment));
     quietly("looking for a truncation", () -> EmptiedRegions.check(env.getConfiguration(), region));
   }
@@ -123,21 +124,24 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
   @Override
   public void preClose(ObserverContext<RegionCoprocessorEnvironment> c, boolean aborting) {
     long deadline = Failures.steadyMs() + CLOSE_PATIENCE_MS;
-    quietly("waiting for bulk loads", () -> {
-      while (!aborting && unindexedLoads.get() > 0 && Failures.steadyMs() < deadline)
-        Failures.sleep(20);
-    });
+    quietly(
+        "waiting for bulk loads",
+        () -> {
+          while (!aborting && unindexedLoads.get() > 0 && Failures.steadyMs() < deadline)
+            Failures.sleep(20);
+        });
   }
 
   // ---- Writes -----------------------------------------------------------------------------------
 
   /** A row that a crash lost would leave its entry behind. Later hooks are too late for this. */
   private void admit(Mutation mutation) throws IOException {
-    guarded(() -> {
-      Batch.takeNote(mutation);
-      if (region.skipsSync(mutation) && region.definition().hasIndexes)
-        mutation.setDurability(Durability.SYNC_WAL);
-    });
+    guarded(
+        () -> {
+          Batch.takeNote(mutation);
+          if (region.skipsSync(mutation) && region.definition().hasIndexes)
+            mutation.setDurability(Durability.SYNC_WAL);
+        });
   }
 
   @Override
@@ -147,36 +151,44 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
   }
 
   @Override
-  public void preDelete(ObserverContext<RegionCoprocessorEnvironment> c, Delete delete,
-      WALEdit edit) throws IOException {
+  public void preDelete(
+      ObserverContext<RegionCoprocessorEnvironment> c, Delete delete, WALEdit edit)
+      throws IOException {
     admit(delete);
   }
 
   @Override
-  public Result preIncrement(ObserverContext<RegionCoprocessorEnvironment> c, Increment increment,
-      WALEdit edit) throws IOException {
+  public Result preIncrement(
+      ObserverContext<RegionCoprocessorEnvironment> c, Increment increment, WALEdit edit)
+      throws IOException {
     admit(increment);
     return null;
   }
 
   @Override
-  public Result preAppend(ObserverContext<RegionCoprocessorEnvironment> c, Append append,
-      WALEdit edit) throws IOException {
+  public Result preAppend(
+      ObserverContext<RegionCoprocessorEnvironment> c, Append append, WALEdit edit)
+      throws IOException {
     admit(append);
     return null;
   }
 
   @Override
   public List<Pair<Cell, Cell>> postIncrementBeforeWAL(
-      ObserverContext<RegionCoprocessorEnvironment> c, Mutation mutation,
-      List<Pair<Cell, Cell>> pairs) throws IOException {
+      ObserverContext<RegionCoprocessorEnvironment> c,
+      Mutation mutation,
+      List<Pair<Cell, Cell>> pairs)
+      throws IOException {
     guarded(() -> noteResults(mutation, pairs));
     return pairs;
   }
 
   @Override
-  public List<Pair<Cell, Cell>> postAppendBeforeWAL(ObserverContext<RegionCoprocessorEnvironment> c,
-      Mutation mutation, List<Pair<Cell, Cell>> pairs) throws IOException {
+  public List<Pair<Cell, Cell>> postAppendBeforeWAL(
+      ObserverContext<RegionCoprocessorEnvironment> c,
+      Mutation mutation,
+      List<Pair<Cell, Cell>> pairs)
+      throws IOException {
     guarded(() -> noteResults(mutation, pairs));
     return pairs;
   }
@@ -190,54 +202,65 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
     Map<byte[], List<Cell>> cells =
         results.get().computeIfAbsent(mutation, m -> new TreeMap<>(Bytes.BYTES_COMPARATOR));
     for (Pair<Cell, Cell> pair : pairs)
-      cells.computeIfAbsent(CellUtil.cloneFamily(pair.getSecond()), f -> new ArrayList<>())
+      cells
+          .computeIfAbsent(CellUtil.cloneFamily(pair.getSecond()), f -> new ArrayList<>())
           .add(KeyValueUtil.copyToNewKeyValue(pair.getSecond()));
   }
 
   @Override
-  public void preBatchMutate(ObserverContext<RegionCoprocessorEnvironment> c,
-      MiniBatchOperationInProgress<Mutation> all) throws IOException {
-    guarded(() -> {
-      Map<Mutation, Map<byte[], List<Cell>>> noted = results.get();
-      Batch started = new Batch(region, all);
-      batch.set(started);
-      started.announce(noted == null ? Collections.emptyMap() : noted);
-    });
+  public void preBatchMutate(
+      ObserverContext<RegionCoprocessorEnvironment> c, MiniBatchOperationInProgress<Mutation> all)
+      throws IOException {
+    guarded(
+        () -> {
+          Map<Mutation, Map<byte[], List<Cell>>> noted = results.get();
+          Batch started = new Batch(region, all);
+          batch.set(started);
+          started.announce(noted == null ? Collections.emptyMap() : noted);
+        });
   }
 
   /** The locks go here, since the next hook is skipped if another coprocessor's postPut throws. */
   @Override
   public void postBatchMutate(
       ObserverContext<RegionCoprocessorEnvironment> c, MiniBatchOperationInProgress<Mutation> all) {
-    quietly("unlocking", () -> {
-      if (batch.get() != null) batch.get().commit();
-    });
+    quietly(
+        "unlocking",
+        () -> {
+          if (batch.get() != null) batch.get().commit();
+        });
   }
 
   @Override
-  public void postBatchMutateIndispensably(ObserverContext<RegionCoprocessorEnvironment> c,
-      MiniBatchOperationInProgress<Mutation> all, boolean success) {
-    quietly("settling", () -> {
-      Batch ended = batch.get();
-      batch.set(null);
-      results.set(null);
-      if (ended != null) ended.finish(success);
-    });
+  public void postBatchMutateIndispensably(
+      ObserverContext<RegionCoprocessorEnvironment> c,
+      MiniBatchOperationInProgress<Mutation> all,
+      boolean success) {
+    quietly(
+        "settling",
+        () -> {
+          Batch ended = batch.get();
+          batch.set(null);
+          results.set(null);
+          if (ended != null) ended.finish(success);
+        });
   }
 
   // ---- Bulk loads -------------------------------------------------------------------------------
 
   @Override
-  public void preBulkLoadHFile(ObserverContext<RegionCoprocessorEnvironment> c,
-      List<Pair<byte[], String>> files) throws IOException {
+  public void preBulkLoadHFile(
+      ObserverContext<RegionCoprocessorEnvironment> c, List<Pair<byte[], String>> files)
+      throws IOException {
     try {
-      guarded(() -> {
-        Set<byte[]> families = new TreeSet<>(Bytes.BYTES_COMPARATOR);
-        for (Pair<byte[], String> file : files) families.add(file.getFirst());
-        load.set(new BulkLoad(region, families));
-        unindexedLoads.incrementAndGet();
-        load.get().prepare();
-      });
+      guarded(
+          () -> {
+            Set<byte[]> families = new TreeSet<>(Bytes.BYTES_COMPARATOR);
+            for (Pair<byte[], String> file : files) families.add(file.getFirst());
+            load.set(new BulkLoad(region, families));
+            unindexedLoads.incrementAndGet();
+            load.get().prepare();
+          });
     } catch (IOException e) {
       postBulkLoadHFile(c, files, null);
       throw e;
@@ -245,18 +268,23 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
   }
 
   @Override
-  public void postBulkLoadHFile(ObserverContext<RegionCoprocessorEnvironment> c,
-      List<Pair<byte[], String>> files, Map<byte[], List<Path>> loaded) {
+  public void postBulkLoadHFile(
+      ObserverContext<RegionCoprocessorEnvironment> c,
+      List<Pair<byte[], String>> files,
+      Map<byte[], List<Path>> loaded) {
     BulkLoad ended = load.get();
     if (ended == null) return;
     load.remove();
-    quietly("ending a bulk load", () -> {
-      ended.loaded(loaded);
-      region.catalog.server.loaders.execute(() -> {
-        quietly("indexing a bulk load", ended::catchUp);
-        unindexedLoads.decrementAndGet();
-      });
-    });
+    quietly(
+        "ending a bulk load",
+        () -> {
+          ended.loaded(loaded);
+          region.catalog.server.loaders.execute(
+              () -> {
+                quietly("indexing a bulk load", ended::catchUp);
+                unindexedLoads.decrementAndGet();
+              });
+        });
   }
 
   // ---- Questions --------------------------------------------------------------------------------
@@ -266,12 +294,13 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
       throws IOException {
     String question = Questions.of(get);
     if (question == null) return;
-    contained(() -> {
-      String reply = Questions.reply(question, env, region, unindexedLoads.get());
-      if (reply == null) return;
-      cells.add(Questions.answer(get.getRow(), Bytes.toBytes(reply)));
-      c.bypass();
-    });
+    contained(
+        () -> {
+          String reply = Questions.reply(question, env, region, unindexedLoads.get());
+          if (reply == null) return;
+          cells.add(Questions.answer(get.getRow(), Bytes.toBytes(reply)));
+          c.bypass();
+        });
   }
 
   @Override

@@ -26,6 +26,7 @@ final class IndexedRegion {
   final Versions versions;
   final Map<ByteBuffer, Round> locks = new ConcurrentHashMap<>();
   final Set<Round> rounds = ConcurrentHashMap.newKeySet();
+
   /**
    * Bulk loads that are about to become visible. No write can know its row then, so none settles.
    */
@@ -62,7 +63,7 @@ final class IndexedRegion {
 
   /** For background work, which has no client to retry it. */
   void persist(IndexObserver.Work work) throws IOException {
-    for (long started = Failures.steadyMs();; Failures.sleep(PAUSE_MS)) {
+    for (long started = Failures.steadyMs(); ; Failures.sleep(PAUSE_MS)) {
       try {
         work.run();
         return;

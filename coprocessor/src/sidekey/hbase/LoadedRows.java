@@ -86,11 +86,10 @@ final class LoadedRows implements Closeable {
   /** Empty at the end. */
   List<Row> next(int most) throws IOException {
     if (lost != null) throw new IOException("the loaded files cannot be read", lost);
-    if (!started)
-      for (StoreFileScanner file : files) file.seek(KeyValue.LOWESTKEY);
+    if (!started) for (StoreFileScanner file : files) file.seek(KeyValue.LOWESTKEY);
     started = true;
     List<Row> rows = new ArrayList<>();
-    for (byte[] key; rows.size() < most && (key = takeKey()) != null;)
+    for (byte[] key; rows.size() < most && (key = takeKey()) != null; )
       rows.add(new Row(key, before(key)));
     for (StoreFileScanner file : files) file.shipped();
     ((Shipper) past).shipped();
@@ -119,8 +118,9 @@ final class LoadedRows implements Closeable {
       region.versions.add(out, cells, true);
       ahead = new Row(CellUtil.cloneRow(cells.get(0)), Arrays.copyOf(out.array(), out.size()));
     }
-    return ahead != null && Bytes.equals(ahead.key, key) ? ahead.before
-                                                         : HConstants.EMPTY_BYTE_ARRAY;
+    return ahead != null && Bytes.equals(ahead.key, key)
+        ? ahead.before
+        : HConstants.EMPTY_BYTE_ARRAY;
   }
 
   @Override

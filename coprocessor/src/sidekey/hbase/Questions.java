@@ -37,8 +37,9 @@ final class Questions {
   }
 
   /** Null if only an attached table could answer, and `region` is null. */
-  static String reply(String question, RegionCoprocessorEnvironment env, IndexedRegion region,
-      int loads) throws IOException {
+  static String reply(
+      String question, RegionCoprocessorEnvironment env, IndexedRegion region, int loads)
+      throws IOException {
     if (question.equals("hello")) {
       Core.require();
       return Core.version() + "\n" + env.getServerName();

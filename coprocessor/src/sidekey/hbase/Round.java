@@ -21,6 +21,7 @@ final class Round {
 
   /** To be durable before the rows commit. */
   final Entries.Sheaf announces = new Entries.Sheaf();
+
   /** To follow once they have. */
   final Entries.Sheaf settles = new Entries.Sheaf();
 
@@ -41,7 +42,7 @@ final class Round {
   void lock(byte[] row) throws IOException {
     ByteBuffer key = ByteBuffer.wrap(row);
     long deadline = Failures.steadyMs() + Failures.PATIENCE_MS;
-    for (Round owner; (owner = region.locks.putIfAbsent(key, this)) != null;)
+    for (Round owner; (owner = region.locks.putIfAbsent(key, this)) != null; )
       owner.awaitRelease(deadline, "another write holds the row");
     locked.add(key);
   }
@@ -83,10 +84,8 @@ final class Round {
             "sidekey: a row key of " + row.length + " bytes is too long for index " + index.name);
       if (!maySettle) settling = LEAVE;
       if (announcing || settling == LEAVE) announces.put(index, key, version, announced);
-      if (settling == PUT)
-        settles.put(index, key, version, settled);
-      else if (settling != LEAVE)
-        settles.erase(index, key, version);
+      if (settling == PUT) settles.put(index, key, version, settled);
+      else if (settling != LEAVE) settles.erase(index, key, version);
     }
   }
 

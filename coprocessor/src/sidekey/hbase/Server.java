@@ -67,8 +67,9 @@ final class Server {
   static Catalog join(RegionCoprocessorEnvironment env, Attachment attachment) {
     synchronized (RUNNING) {
       Server server = RUNNING.computeIfAbsent(env.getServerName(), name -> new Server(env));
-      Catalog catalog = server.catalogs.computeIfAbsent(
-          attachment.identity, id -> new Catalog(server, attachment));
+      Catalog catalog =
+          server.catalogs.computeIfAbsent(
+              attachment.identity, id -> new Catalog(server, attachment));
       catalog.regions++;
       return catalog;
     }

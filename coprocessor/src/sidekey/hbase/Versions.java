@@ -27,6 +27,7 @@ import org.apache.hadoop.hbase.util.Bytes;
  */
 final class Versions {
   private final Region region;
+
   /** What starts each family's cells in a list. A descriptor parses its numbers at every call. */
   private final Map<byte[], byte[]> heads = new TreeMap<>(Bytes.BYTES_COMPARATOR);
 
@@ -79,8 +80,10 @@ final class Versions {
 
   /** Row locks pass on once a write is in the memstore, which is a moment before readers see it. */
   private static Scan ofRow(byte[] row) {
-    return new Scan().withStartRow(row).withStopRow(row, true).setIsolationLevel(
-        IsolationLevel.READ_UNCOMMITTED);
+    return new Scan()
+        .withStartRow(row)
+        .withStopRow(row, true)
+        .setIsolationLevel(IsolationLevel.READ_UNCOMMITTED);
   }
 
   static Scan raw(Scan scan, Filter filter) {
@@ -140,21 +143,23 @@ final class Versions {
 
   /** Makes a build's scan return each row as one answer: its versions. */
   void answerWith(Scan scan, Columns columns) {
-    raw(scan, new VersionFilter(columns, false) {
-      @Override
-      public boolean hasFilterRow() {
-        return true;
-      }
+    raw(
+        scan,
+        new VersionFilter(columns, false) {
+          @Override
+          public boolean hasFilterRow() {
+            return true;
+          }
 
-      @Override
-      public void filterRowCells(List<Cell> cells) throws IOException {
-        if (cells.isEmpty()) return;
-        Packer out = new Packer();
-        addWithShadowed(out, cells);
-        Cell answer = Questions.answer(CellUtil.cloneRow(cells.get(0)), out.toBytes());
-        cells.clear();
-        cells.add(answer);
-      }
-    });
+          @Override
+          public void filterRowCells(List<Cell> cells) throws IOException {
+            if (cells.isEmpty()) return;
+            Packer out = new Packer();
+            addWithShadowed(out, cells);
+            Cell answer = Questions.answer(CellUtil.cloneRow(cells.get(0)), out.toBytes());
+            cells.clear();
+            cells.add(answer);
+          }
+        });
   }
 }
