@@ -89,7 +89,7 @@ const command sql_command = {
             FORMAT_OPTION,
             {"timer", NULL, "show how long each statement takes, on stderr"},
             {"allow-scan", NULL, "on HBase, let a full scan go past 100,000 rows"},
-            {"wait", NULL, "let asynchronous indexes catch up before each query that reads one"},
+            {"wait", NULL, "let asynchronous indexes catch up before each query"},
             RATE_OPTION,
             {"detach", NULL,
              "on HBase, leave the build of each new index running in the\n"

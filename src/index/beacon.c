@@ -54,6 +54,7 @@ sk_status sk_beacons_send(const sk_view *view, sk_beacon_rows rows, int64_t tick
                           uint64_t send_by, sk_error *err)
 {
     static const uint8_t ERASED[] = {SK_CELL_ERASED};
+    if (!rows.count) return SIDEKEY_OK;
     uint8_t qualifier[QUALIFIER_SIZE] = PREFIX;
     sk_store_be(qualifier + PREFIX_SIZE, 8, view->table->stored.id);
     sk_store_be(qualifier + PREFIX_SIZE + 8, 8, (uint64_t)ticket);
