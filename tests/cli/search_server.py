@@ -91,9 +91,12 @@ def make_certificate(folder: Path, name: str) -> Path:
 
 
 class Proxy:
-    """Answers each request by its `rule`, which at first forwards it."""
+    """Answers each request by its `rule`, which at first forwards it. With a `certificate` it speaks
+    TLS, and with a `client` too, only to whoever shows that one."""
 
-    def __init__(self, server: SearchServer, certificate: Path | None = None) -> None:
+    def __init__(
+        self, server: SearchServer, certificate: Path | None = None, client: Path | None = None
+    ) -> None:
         self.rule: Callable[[Request], Answer] = Request.forward
         self.requests: list[Request] = []
         proxy = self
@@ -104,7 +107,9 @@ class Proxy:
 
             def answer(self) -> None:
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                request = Request(server, self.command, self.path, self.headers, body)
+                request = Request(
+                    server, self.command, self.path.removeprefix(server.url), self.headers, body
+                )
                 proxy.requests.append(request)
                 status, answer = proxy.rule(request)
                 text = json.dumps(answer).encode()
@@ -124,6 +129,9 @@ class Proxy:
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(certificate)
+            if client:
+                context.load_verify_locations(client)
+                context.verify_mode = ssl.CERT_REQUIRED
             self.listener.socket = context.wrap_socket(self.listener.socket, server_side=True)
         self.url = f"http{'s' if certificate else ''}://127.0.0.1:{self.listener.server_port}"
 

@@ -102,6 +102,27 @@ def test_credentials_go_only_to_their_server(
         assert proxy.url in shown and secret not in shown and token not in shown
 
 
+@pytest.mark.slow
+def test_a_client_certificate_and_a_proxy(
+    people: Sidekey, search: SearchServer, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    own, client = make_certificate(tmp_path, "search"), make_certificate(tmp_path, "client")
+    config = tmp_path / "search.json"
+    monkeypatch.setenv("SIDEKEY_SEARCH_CONFIG", str(config))
+    with Proxy(search, own, client) as strict, Proxy(search) as proxy:
+        trusted = {"ca_file": str(own)}
+        config.write_text(json.dumps({strict.url: trusted}))
+        people.fails("--timeout=2", "sql", create_index(strict.url))
+        assert not strict.requests
+
+        shown = {**trusted, "certificate_file": str(client), "key_file": str(client)}
+        config.write_text(json.dumps({strict.url: shown, search.url: {"proxy": proxy.url}}))
+        for url, way in [(strict.url, strict), (search.url, proxy)]:
+            people.sql(create_index(url))
+            assert found(people, "ann") == ["a"] and "_search" in way.requests[-1].path
+            people.sql("DROP INDEX names")
+
+
 def test_a_busy_server_loses_nothing_and_a_partial_answer_is_none(
     people: Sidekey, search: SearchServer, daemons: Daemons
 ) -> None:
