@@ -52,7 +52,7 @@ typedef enum sk_joining {
 } sk_joining;
 
 /* Starts the cursor's query, and tells EXPLAIN of its plan. */
-sk_status sk_scan_start(sk_sql_scan *scan, sk_error *err);
+sk_status sk_scan_start(sk_sql_scan *self, sk_error *err);
 
 /* Takes a cursor whose query has its request, and is not started. */
 sk_status sk_join_serve(sk_joining *outcome, sk_sql_scan *scan, const char *pushdown,
