@@ -188,8 +188,9 @@ const char *sk_basis_story(sk_basis broken)
         [SK_BASIS_ATTACHMENT] = "the coprocessor was taken off the table",
         [SK_BASIS_LOAD] = "a bulk load is not indexed yet, or a region was truncated",
         [SK_BASIS_TRAIL] = "the index's trail was truncated, restored, dropped or disabled",
-        [SK_BASIS_FEED] = "the index missed writes: a family that it needs was not replicated, its "
-                          "peer was removed, or a row key is too long",
+        [SK_BASIS_FEED] =
+            ("the index missed writes: a family that it needs was not replicated, its "
+             "peer was removed, or a row key is too long"),
         [SK_BASIS_SEARCH] = "the index was deleted on its search server",
         [SK_BASIS_COUNT] = "",
     };
