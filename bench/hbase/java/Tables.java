@@ -64,8 +64,12 @@ record Tables(Admin admin) {
 
   private boolean isCompacting(TableName[] names) throws IOException {
     for (TableName name : names) {
-      if (admin.getCompactionState(name) != CompactionState.NONE) {
-        return true;
+      try {
+        if (admin.getCompactionState(name) != CompactionState.NONE) {
+          return true;
+        }
+      } catch (NullPointerException e) {
+        return true; // which is what HBase throws while one of the regions splits
       }
     }
     return false;
