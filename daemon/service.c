@@ -1,5 +1,6 @@
 #include "service.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 
 struct service {
     const service_options *options;
+    atomic_bool stopping;
     sk_arena arena;
     sidekey_db *db;
     sk_feed *feed;
@@ -30,6 +32,13 @@ static void on_notice(void *context, const char *message)
 {
     (void)context;
     log_trouble("%s", message);
+}
+
+/* The library asks this between its tries to reach a search server. */
+static bool should_go_on(void *context, const sidekey_progress *progress)
+{
+    (void)progress;
+    return !((const service *)context)->stopping;
 }
 
 /* Nothing else would tell why no edits come. */
@@ -88,8 +97,11 @@ static sk_status start_consumer(service *s, sk_error *err)
 static sk_status start(service *s, sk_error *err)
 {
     const service_options *o = s->options;
-    sidekey_options settings = {
-        .size = sizeof settings, .timeout_ms = o->timeout_ms, .notice = on_notice};
+    sidekey_options settings = {.size = sizeof settings,
+                                .timeout_ms = o->timeout_ms,
+                                .progress = should_go_on,
+                                .notice = on_notice,
+                                .context = s};
     if (service_listens(o))
         SK_TRY(listener_open(&s->listener, &s->arena, o->listen, o->advertise, err));
     SK_TRY(sidekey_open(&s->db, o->store, &settings, err));
@@ -114,6 +126,7 @@ sk_status service_start(service **out, const service_options *options, sk_error 
 
 void service_stop(service *s)
 {
+    s->stopping = true;
     registration_stop(s->registration); /* first, so that HBase turns to the others */
     sink_stop(s->sink);
     if (s->listener.socket >= 0) close(s->listener.socket);

@@ -120,8 +120,7 @@ static sk_status subscribe(consumer *c, const kafka_options *options, const char
         {"session.timeout.ms", "10000"}, /* how long a dead member keeps its partitions */
         {"heartbeat.interval.ms", "1000"},
         {"auto.commit.interval.ms", "1000"},
-        {"allow.auto.create.topics", "true"},
-        {"topic.metadata.refresh.interval.ms", "10000"}, /* to notice new partitions */
+        {"topic.metadata.refresh.interval.ms", "10000"}, /* to notice a new topic or partition */
         {"queued.max.messages.kbytes", "16384"},
         {"fetch.max.bytes", "1048576"}, /* as compressed, so many times more once unpacked */
         {"fetch.wait.max.ms", "100"},

@@ -6,7 +6,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { BATCH_WEIGHT = 4 << 20 };
+#include "store/hbase/timing.h"
+
+enum { BATCH_WEIGHT = 4 << 20, GATHER_MS = 3 };
 
 typedef struct worker {
     crew *crew;
@@ -74,6 +76,16 @@ static void deliver(const destination *to, parcel *batch)
         p->outcome = err;
 }
 
+/* A region server ships one call for each of its regions, all within a moment. A batch has fixed
+ * costs on the servers, so it is worth waiting for the rest. */
+static void await_work(crew *c)
+{
+    pthread_cond_wait(&c->work, &c->lock);
+    pthread_mutex_unlock(&c->lock);
+    sk_sleep_ms(GATHER_MS);
+    pthread_mutex_lock(&c->lock);
+}
+
 static void *work(void *context)
 {
     worker *w = context;
@@ -82,7 +94,7 @@ static void *work(void *context)
     while (!c->stopping) {
         w->batch = take_batch(c);
         if (!w->batch) {
-            pthread_cond_wait(&c->work, &c->lock);
+            await_work(c);
             continue;
         }
         if (c->waiting) pthread_cond_signal(&c->work);

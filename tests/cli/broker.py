@@ -2,11 +2,12 @@
 
 import json
 import random
+import shutil
 import socket
 import subprocess
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from harness import PATIENCE, ROOT, wait_until
 
@@ -27,14 +28,15 @@ def free_ports(count: int) -> int:
 
 
 class Broker:
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.port = folder, free_ports(3)
+    def __init__(self, folder: Path, *settings: str) -> None:
+        self.folder, self.port, self.settings = folder, free_ports(3), settings
         self.address, self.sasl_address = f"127.0.0.1:{self.port}", f"127.0.0.1:{self.port + 1}"
         self.process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
         script = ROOT / "tests" / "cluster" / "kafka"
-        process = self.process = subprocess.Popen([script, "run", self.folder, str(self.port)])
+        command = [script, "run", self.folder, str(self.port), *self.settings]
+        process = self.process = subprocess.Popen(command)
 
         def is_up() -> bool:
             assert process.poll() is None, "the broker ended as it started"
@@ -48,6 +50,13 @@ class Broker:
             self.process.kill()
             self.process.wait()
         self.process = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+        shutil.rmtree(self.folder)
 
     def kcat(self, topic: str, *words: str, stdin: bytes = b"") -> bytes:
         command = ["kcat", "-b", self.address, "-t", topic, *words]

@@ -2,7 +2,7 @@
 
 import base64
 import json
-import shutil
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -22,13 +22,9 @@ Start = Callable[..., Daemon]
 
 @pytest.fixture(scope="module")
 def broker(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Broker]:
-    broker = Broker(tmp_path_factory.mktemp("broker"))
-    try:
+    with Broker(tmp_path_factory.mktemp("broker")) as broker:
         broker.start()
         yield broker
-    finally:
-        broker.kill()
-        shutil.rmtree(broker.folder)
 
 
 @pytest.fixture
@@ -50,8 +46,8 @@ def b64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
-def cell(kind: str, time: int, qualifier: bytes, **more: Any) -> dict[str, Any]:
-    return {"type": kind, "timestamp": time, "family": "ZA==", "qualifier": b64(qualifier), **more}
+def cell(kind: str, stamp: int, qualifier: bytes, **more: Any) -> dict[str, Any]:
+    return {"type": kind, "timestamp": stamp, "family": "ZA==", "qualifier": b64(qualifier), **more}
 
 
 def test_the_topic_holds_changes_as_documented_and_is_a_buffer(
@@ -128,6 +124,7 @@ def test_no_offset_passes_a_change_that_is_not_indexed(
         consumer.expect(rf"Passed over offset \d+ of partition 0 of topic {namespace}: {cause}")
 
 
+@pytest.mark.slow
 def test_the_daemons_and_the_broker_die_while_regions_move(
     sidekey: Sidekey, java: JavaClient, namespace: str, broker: Broker, start: Start
 ) -> None:
@@ -152,6 +149,31 @@ def test_the_daemons_and_the_broker_die_while_regions_move(
         broker.start()
         churn.advance()
     assert t.check()
+
+
+@pytest.mark.slow
+def test_changes_that_retention_dropped_are_reported(
+    sidekey: Sidekey, daemons: Daemons, tmp_path: Path
+) -> None:
+    hasty = "retention.ms=2000", "retention.check.interval.ms=200", "initial.task.delay.ms=0"
+    with Broker(tmp_path / "broker", *(f"log.{setting}" for setting in hasty)) as broker:
+        broker.start()
+        kafka = "--consume", "brief", "--brokers", broker.address
+        consumer = daemons.start(sidekey, *kafka, wait=False)
+        consumer.expect("Subscribed topic not available")  # until the first write
+
+        def has_an_offset() -> bool:
+            broker.write("brief", 0, b"{}")
+            time.sleep(0.2)
+            return "Passed over" in consumer.log()
+
+        wait_until(has_an_offset)
+        consumer.stop()
+        broker.write("brief", 0, b"{}")
+        wait_until(lambda: not broker.read("brief"))
+        consumer.start()
+        consumer.expect("Kafka may have dropped changes before they were indexed")
+        consumer.stop()
 
 
 def test_secrets_come_from_a_file_and_stay_out_of_the_log(
