@@ -14,6 +14,7 @@
 #   make bench            the embedded store beside SQLite; pass options as BENCH='--help'
 #   make bench-hbase      Sidekey beside Apache Phoenix on HBase: hours, unless BENCH= selects less
 #   make bench-statements loads, joins, updates and the like through the command, on both stores
+#   make bench-async      the lag and the speed of asynchronous indexes; BENCH=--help has options
 #   make bench-footprint  the time of a one-shot query on HBase, and the memory of a long scan
 
 COPROCESSOR ?= ON
@@ -30,7 +31,7 @@ define cmake
 endef
 
 .PHONY: all deps demo demo-hbase test test-full soak fuzz model lint format develop sanitize clean
-.PHONY: bench bench-hbase bench-statements bench-footprint
+.PHONY: bench bench-hbase bench-statements bench-async bench-footprint
 .NOTPARALLEL:
 
 all:
