@@ -55,7 +55,7 @@ typedef enum sk_joining {
 sk_status sk_scan_start(sk_sql_scan *self, sk_error *err);
 
 /* Takes a cursor whose query has its request, and is not started. */
-sk_status sk_join_serve(sk_joining *outcome, sk_sql_scan *scan, const char *pushdown,
+sk_status sk_join_serve(sk_joining *outcome, sk_sql_scan *inner, const char *pushdown,
                         sk_error *err);
 void sk_join_free(sk_sql_scan *scan);
 
