@@ -89,8 +89,8 @@ static sk_status start_consumer(service *s, sk_error *err)
     if (!group) return sk_no_memory(err);
     for (char *slash = group; (slash = strchr(slash, '/'));)
         *slash = '.';
-    destination to = indexer_of(s->feed);
-    return consumer_start(&s->consumer, &s->options->kafka, s->options->consume, group, &to, err);
+    return consumer_start(&s->consumer, &s->options->kafka, s->options->consume, group, s->feed,
+                          err);
 }
 
 /* All that the options can make fail comes before HBase hears of this daemon. */

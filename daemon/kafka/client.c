@@ -98,11 +98,7 @@ static void on_log(const rd_kafka_t *handle, int level, const char *facility, co
     if (after_thread) text = after_thread + 3;
     /* One file serves both roles, and a failure of a broker also comes as an error. */
     if (strstr(text, "will be ignored by this") || strcmp(facility, "FAIL") == 0) return;
-    if (strcmp(facility, "OFFSET") == 0 && strstr(text, "offset reset"))
-        log_event("Kafka may have dropped changes before they were indexed. Run sidekey verify "
-                  "--repair on each table. %s",
-                  text);
-    else if (level == LOG_DEBUG)
+    if (level == LOG_DEBUG)
         log_event("Kafka: %s", text);
     else if (level <= LOG_WARNING)
         log_trouble("Kafka: %s", text);

@@ -4,21 +4,44 @@
 #include <stdlib.h>
 
 #include "chore.h"
+#include "indexer.h"
 #include "kafka/message.h"
 #include "log.h"
 
-enum { BATCH_WEIGHT = 4 << 20, BATCH_MESSAGES = 20000, POLL_MS = 100, RETRY_MS = 500 };
+enum {
+    BATCH_WEIGHT = 4 << 20,
+    BATCH_MESSAGES = 20000,
+    POLL_MS = 100,
+    RETRY_MS = 500,
+    ASK_MS = 5000,
+};
 
 struct consumer {
     chore chore;
     const char *topic;
+    sk_feed *feed;
     destination to;
     rd_kafka_t *handle;
     rd_kafka_message_t *batch[BATCH_MESSAGES];
     size_t count;
+    int64_t due[MAX_PARTITIONS]; /* the offset that each of its partitions should bring next */
+    bool closing;                /* it delivers nothing more */
+    bool has_gap;                /* messages were lost before some of the batch */
 };
 
 /* ---- One batch ------------------------------------------------------------------------------- */
+
+static void check_offset(consumer *c, const rd_kafka_message_t *m)
+{
+    if (m->partition >= MAX_PARTITIONS) return;
+    if (m->offset != c->due[m->partition]) {
+        log_event("Partition %" PRId32 " of topic %s goes on at offset %" PRId64 ", not %" PRId64
+                  ": changes were lost, so the asynchronous indexes must be built again",
+                  m->partition, c->topic, m->offset, c->due[m->partition]);
+        c->has_gap = true;
+    }
+    c->due[m->partition] = m->offset + 1;
+}
 
 /* Waits for one message, and takes those that have come with it. */
 static void gather(consumer *c)
@@ -32,6 +55,7 @@ static void gather(consumer *c)
             rd_kafka_message_destroy(message);
             return;
         }
+        check_offset(c, message);
         c->batch[c->count++] = message;
         bytes += message->len;
     }
@@ -52,8 +76,13 @@ static sk_status decode(parcel *p, const consumer *c, sk_error *err)
     return parcel_seal(p, err);
 }
 
-static sk_status deliver(const consumer *c, sk_error *err)
+static sk_status deliver(consumer *c, sk_error *err)
 {
+    if (c->has_gap && sk_feed_cut(c->feed, err)) {
+        log_trouble("Cannot mark the indexes as outdated: %s", err->message);
+        return err->status;
+    }
+    c->has_gap = false;
     parcel *p = parcel_new();
     sk_status status = p ? decode(p, c, err) : sk_no_memory(err);
     if (status)
@@ -83,6 +112,7 @@ static void *consume(void *context)
     for (int rest_ms = 0; chore_rest(&c->chore, rest_ms);) {
         sk_error err;
         if (!c->count) gather(c);
+        if (c->closing) break;
         bool failed = c->count && deliver(c, &err);
         if (!failed) finish(c, true);
         rest_ms = failed ? RETRY_MS : 0;
@@ -93,11 +123,27 @@ static void *consume(void *context)
 
 /* ---- The group ------------------------------------------------------------------------------- */
 
+/* Sets the partitions to the group's offsets. One that has none is due from its very first. */
+static bool find_offsets(consumer *c, rd_kafka_topic_partition_list_t *partitions)
+{
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (partitions->cnt) code = rd_kafka_committed(c->handle, partitions, ASK_MS);
+    for (int i = 0; !code && i < partitions->cnt; i++) {
+        const rd_kafka_topic_partition_t *each = &partitions->elems[i];
+        code = each->err;
+        if (each->partition < MAX_PARTITIONS) c->due[each->partition] = SK_MAX(each->offset, 0);
+    }
+    if (code) log_trouble("Cannot read the group's offsets: %s", rd_kafka_err2str(code));
+    return !code;
+}
+
 static void on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t event,
                          rd_kafka_topic_partition_list_t *partitions, void *context)
 {
-    const consumer *c = context;
+    consumer *c = context;
     bool gains = event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
+    while (gains && !c->closing && !find_offsets(c, partitions))
+        c->closing = !chore_rest(&c->chore, RETRY_MS);
     rd_kafka_error_t *failure = NULL;
     if (strcmp(rd_kafka_rebalance_protocol(handle), "COOPERATIVE") != 0)
         rd_kafka_assign(handle, gains ? partitions : NULL);
@@ -142,13 +188,14 @@ static sk_status subscribe(consumer *c, const kafka_options *options, const char
 }
 
 sk_status consumer_start(consumer **out, const kafka_options *options, const char *topic,
-                         const char *group, const destination *to, sk_error *err)
+                         const char *group, sk_feed *feed, sk_error *err)
 {
     SK_TRY(kafka_check_topic(topic, err));
     consumer *c = calloc(1, sizeof *c);
     if (!c) return sk_no_memory(err);
     c->topic = topic;
-    c->to = *to;
+    c->feed = feed;
+    c->to = indexer_of(feed);
     sk_status status = subscribe(c, options, group, err);
     if (!status) status = chore_start(&c->chore, consume, c, err);
     if (status) consumer_stop(c);
@@ -160,6 +207,7 @@ void consumer_stop(consumer *c)
 {
     if (!c) return;
     chore_stop(&c->chore);
+    c->closing = true;
     if (c->handle) {
         rd_kafka_consumer_close(c->handle);
         rd_kafka_destroy(c->handle);

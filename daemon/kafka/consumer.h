@@ -1,6 +1,6 @@
-/* Reads a topic as a member of a consumer group, on a thread of its own, and delivers its changes.
+/* Reads a topic as a member of a consumer group, on a thread of its own, and indexes its changes.
  * An offset moves only once all before it have been delivered. A message that cannot be read is
- * logged and passed over. */
+ * logged and passed over. Messages that the topic has lost make the indexes outdated. */
 #ifndef DAEMON_KAFKA_CONSUMER_H
 #define DAEMON_KAFKA_CONSUMER_H
 
@@ -11,7 +11,7 @@ typedef struct consumer consumer;
 
 /* `group` counts unless the settings name one. Borrows the topic. */
 sk_status consumer_start(consumer **out, const kafka_options *options, const char *topic,
-                         const char *group, const destination *to, sk_error *err);
+                         const char *group, sk_feed *feed, sk_error *err);
 
 /* Commits its offsets and leaves the group. Takes NULL. */
 void consumer_stop(consumer *c);

@@ -190,7 +190,7 @@ const char *sk_basis_story(sk_basis broken)
         [SK_BASIS_TRAIL] = "the index's trail was truncated, restored, dropped or disabled",
         [SK_BASIS_FEED] =
             ("the index missed writes: a family that it needs was not replicated, its "
-             "peer was removed, or a row key is too long"),
+             "peer was removed, Kafka lost changes, or a row key is too long"),
         [SK_BASIS_SEARCH] = "the index was deleted on its search server",
         [SK_BASIS_COUNT] = "",
     };

@@ -205,6 +205,33 @@ sk_status sk_feed_index(sk_feed *feed, const sk_edit *edits, size_t count, sk_er
     return visit_shares((share){feed}, edits, count, false, index_share, err);
 }
 
+static sk_status cut_table(uint64_t *lease_ms, sk_feed *feed, const char *name, sk_error *err)
+{
+    sk_view view;
+    sk_status status = sk_view_open(&view, feed->db, SK_READ, name, err);
+    if (!status) status = sk_view_renew(&view, SK_FRESH, err);
+    if (!status) *lease_ms = SK_MAX(*lease_ms, view.table->lease_ms);
+    if (!status) status = sk_peering_cut_all(&view, err);
+    sk_view_close(&view);
+    return status;
+}
+
+sk_status sk_feed_cut(sk_feed *feed, sk_error *err)
+{
+    sk_session *session;
+    SK_TRY(sk_session_begin(&session, feed->db->store, SK_READ, err));
+    sk_table_list list = {0};
+    uint64_t lease_ms = 0;
+    sk_status status = sk_catalog_list(&list, feed->db->catalog, session, err);
+    for (size_t i = 0; !status && i < list.count; i++)
+        if (sk_table_has_async_index(list.tables[i]))
+            status = cut_table(&lease_ms, feed, list.tables[i]->name, err);
+    sk_table_list_free(&list);
+    sk_session_end(session);
+    if (!status) feed->cluster->sleep(feed->db->store, lease_ms);
+    return status;
+}
+
 /* ---- Beacons --------------------------------------------------------------------------------- */
 
 /* One that another catalog sent, or whose ticket nobody has taken, proves nothing. */

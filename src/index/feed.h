@@ -45,6 +45,9 @@ sk_status sk_feed_await_visible(sk_feed *feed, const sk_edit *edits, size_t coun
  * some 50 bytes for each edit, and works through their rows a few thousand at a time. */
 sk_status sk_feed_index(sk_feed *feed, const sk_edit *edits, size_t count, sk_error *err);
 
+/* For when edits were lost: returns once every asynchronous index is outdated, and readers know. */
+sk_status sk_feed_cut(sk_feed *feed, sk_error *err);
+
 /* A beacon is an edit of one cell, and all that it says is in its row and that cell's name. */
 bool sk_edit_is_beacon(const sk_edit *edit);
 

@@ -101,6 +101,11 @@ static sk_status cut_from(const sk_view *view, sk_index_state state, const char 
     return SIDEKEY_OK;
 }
 
+sk_status sk_peering_cut_all(const sk_view *view, sk_error *err)
+{
+    return cut_from(view, SK_INDEX_ANNOUNCING, "", err);
+}
+
 sk_status sk_peering_cut_outdated(const sk_view *view, sk_error *err)
 {
     return cut_from(view, SK_INDEX_OUTDATED, "", err);

@@ -31,6 +31,8 @@ sk_status sk_peering_cut(const sk_view *view, const sk_index *index, sk_error *e
 /* Likewise, for the reason that this part of its basis stands for. */
 sk_status sk_peering_mark(const sk_view *view, const sk_index *index, sk_basis part, sk_error *err);
 
+sk_status sk_peering_cut_all(const sk_view *view, sk_error *err);
+
 /* Cuts off the table's asynchronous indexes that are outdated, as they are about to miss edits. */
 sk_status sk_peering_cut_outdated(const sk_view *view, sk_error *err);
 

@@ -2,7 +2,6 @@
 
 import base64
 import json
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -152,28 +151,31 @@ def test_the_daemons_and_the_broker_die_while_regions_move(
 
 
 @pytest.mark.slow
-def test_changes_that_retention_dropped_are_reported(
-    sidekey: Sidekey, daemons: Daemons, tmp_path: Path
+def test_changes_that_retention_dropped_make_the_index_outdated(
+    sidekey: Sidekey, java: JavaClient, namespace: str, daemons: Daemons, tmp_path: Path
 ) -> None:
-    hasty = "retention.ms=2000", "retention.check.interval.ms=200", "initial.task.delay.ms=0"
+    hasty = "retention.ms=15000", "retention.check.interval.ms=200", "initial.task.delay.ms=0"
     with Broker(tmp_path / "broker", *(f"log.{setting}" for setting in hasty)) as broker:
         broker.start()
-        kafka = "--consume", "brief", "--brokers", broker.address
-        consumer = daemons.start(sidekey, *kafka, wait=False)
-        consumer.expect("Subscribed topic not available")  # until the first write
-
-        def has_an_offset() -> bool:
-            broker.write("brief", 0, b"{}")
-            time.sleep(0.2)
-            return "Passed over" in consumer.log()
-
-        wait_until(has_an_offset)
+        publisher = daemons.start(sidekey, "--publish", "brief", "--brokers", broker.address)
+        consumer = daemons.start(sidekey, "--consume", "brief", "--brokers", broker.address)
+        t = Followed(sidekey, java, namespace)
+        t.check()
         consumer.stop()
-        broker.write("brief", 0, b"{}")
+        t.do("put lost d:g=g1")
+        wait_until(lambda: b64(b"lost") in str(broker.read("brief")))
+        publisher.stop()
         wait_until(lambda: not broker.read("brief"))
+
+        publisher.start()
         consumer.start()
-        consumer.expect("Kafka may have dropped changes before they were indexed")
+        sidekey.ok("wait", "t")
+        assert sidekey.index("by_g")["state"] == "outdated"
+        assert "changes were lost" in consumer.log()
+        sidekey.ok("build", "by_g")
+        assert t.check() == 1
         consumer.stop()
+        publisher.stop()
 
 
 def test_secrets_come_from_a_file_and_stay_out_of_the_log(
