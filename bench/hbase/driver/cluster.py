@@ -25,6 +25,9 @@ SETTINGS = {
     "phoenix.index.useServerMetadata": "false",
     "phoenix.mutate.batchSize": 1000,
     "phoenix.query.timeoutMs": HOUR_MS,
+    # Together they must fit the old generation, two thirds of the heap, or it is collected all day.
+    "hfile.block.cache.size": 0.35,
+    "hbase.regionserver.global.memstore.size": 0.15,
     "hbase.rpc.timeout": HOUR_MS,
     "hbase.client.scanner.timeout.period": HOUR_MS,
     "mapreduce.local.map.tasks.maximum": 4,  # IndexTool reads all regions at once, ...
