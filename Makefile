@@ -1,7 +1,8 @@
 # A thin front for CMake. Everything that is built or fetched goes under build/.
 #
-#   make                  build/sidekey, build/libsidekey.so and build/sidekey-coprocessor.jar
+#   make                  build/sidekey, sidekey-serve, libsidekey.so and sidekey-coprocessor.jar
 #   make COPROCESSOR=OFF  without the jar, which needs a JDK and Maven; holds until make clean
+#   make DAEMON=OFF       likewise without build/sidekey-serve, which needs ZooKeeper and librdkafka
 #   make deps             install the Debian packages that are missing
 #   make demo             a million orders, queried without and with indexes
 #   make demo-hbase       the same with fewer orders on real HBase, which it starts
@@ -18,6 +19,7 @@
 #   make bench-footprint  the time of a one-shot query on HBase, and the memory of a long scan
 
 COPROCESSOR ?= ON
+DAEMON ?= ON
 JOBS ?= $(shell nproc)
 SEEDS ?= 10000
 FIRST ?= 1
@@ -26,7 +28,8 @@ TOOLS := build/tools/bin
 
 # $(call cmake,FOLDER,OPTIONS,TARGET)
 define cmake
-@test -e $1/build.ninja || cmake -S . -B $1 -G Ninja -DSIDEKEY_COPROCESSOR=$(COPROCESSOR) $2
+@test -e $1/build.ninja || cmake -S . -B $1 -G Ninja -DSIDEKEY_COPROCESSOR=$(COPROCESSOR) \
+  -DSIDEKEY_DAEMON=$(DAEMON) $2
 @cmake --build $1 -j $(JOBS) $(if $3,--target $3)
 endef
 
@@ -90,6 +93,9 @@ bench-statements: deps all
 	@tests/cluster/cluster with sh -c 'export SIDEKEY_STORE=$$SIDEKEY_TEST_HBASE && \
 	  build/sidekey install --to file://$$SIDEKEY_TEST_CLUSTER/coprocessor >&2 && \
 	  bench/statements build/sidekey $$SIDEKEY_STORE $(ROWS)'
+
+bench-async: deps all
+	@python3 bench/async $(BENCH)
 
 bench-hbase: deps
 	$(call cmake,build/develop,-DSIDEKEY_DEVELOP=ON,bench_hbase sidekey_cli coprocessor)

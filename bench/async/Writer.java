@@ -6,9 +6,9 @@
  *       100,000 keys, and each gets one of 1,000 groups. Batches are numbered from FIRST. Every fifth
  *       holds a probe: a new row with g = probe and n = that number. For each batch it prints the
  *       number, whether it held a probe, and the System.nanoTime() of its start and its end.
- *   flood TABLE ROWS
- *       Puts new rows in batches of 1,000 from one thread, as fast as HBase takes them. Row i has
- *       the group f and i % 1000. */
+ *   flood TABLE RATE ROWS
+ *       Puts new rows in batches of 1,000 from one thread, at RATE rows a second or as fast as HBase
+ *       takes them. Row i has the group f and i % 1000. */
 
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -52,11 +52,11 @@ final class Writer {
       for (String line = in.readLine(); line != null; line = in.readLine()) {
         String[] words = line.split(" ");
         Writer writer = new Writer(connection, words[1]);
-        long count = Long.parseLong(words[2]);
+        long rate = Long.parseLong(words[2]);
         if (words[0].equals("flood")) {
-          writer.flood(count);
+          writer.flood(rate, Long.parseLong(words[3]));
         } else {
-          writer.pace(count, Long.parseLong(words[3]), Long.parseLong(words[4]));
+          writer.pace(rate, Long.parseLong(words[3]), Long.parseLong(words[4]));
         }
         System.out.println("done");
       }
@@ -104,8 +104,10 @@ final class Writer {
     for (Future<Void> batch : sent) batch.get();
   }
 
-  private void flood(long rows) throws IOException {
+  private void flood(long rate, long rows) throws IOException, InterruptedException {
+    long start = System.nanoTime();
     for (long i = 0; i < rows; ) {
+      TimeUnit.NANOSECONDS.sleep(start + TimeUnit.SECONDS.toNanos(i) / rate - System.nanoTime());
       List<Put> puts = new ArrayList<>();
       for (; puts.size() < FLOOD_BATCH && i < rows; i++) puts.add(row("f", i, "f" + i % GROUPS, i));
       put(puts);

@@ -123,10 +123,10 @@ class Run:
         _, lags = self.write_and_watch(0.4)
         self.report(f"lag after {seconds:,.0f} s idle: at most {percentile(lags, 1):,.0f} ms")
 
-    def backlog(self, rows: int) -> None:
+    def backlog(self, rows: int, rate: int) -> None:
         self.scene.stop_daemon()
         start = time.monotonic()
-        self.scene.writer(f"flood indexed {rows}")
+        self.scene.writer(f"flood indexed {rate} {rows}")
         written = time.monotonic()
         self.scene.start_daemon()
         self.scene.wait()
@@ -156,6 +156,7 @@ def main() -> None:
     add("--seconds", type=float, default=30, help="of writing, for the lag and for the latency")
     add("--idle", type=float, default=60, help="seconds without writes")
     add("--rows", type=int, default=1_000_000, help="in the backlog")
+    add("--backlog-rate", type=int, default=10_000_000, help="the most rows a second put into it")
     args = parser.parse_args()
 
     for name in args.servers:
@@ -168,7 +169,7 @@ def main() -> None:
             if "idle" in args.cases:
                 run.idle(args.idle)
             if "backlog" in args.cases:
-                run.backlog(args.rows)
+                run.backlog(args.rows, args.backlog_rate)
 
 
 main()
