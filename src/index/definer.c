@@ -36,12 +36,13 @@ static sk_status try_save(bool *saved, sk_definer *self, const char *name, const
 }
 
 /* Whether two indexes, either of which may be absent, are one at the same point of its life. */
-static bool is_same(const sk_index *a, const sk_index *b)
+static bool is_same(const sk_index *a, const sk_index *b, bool by_marks)
 {
     if (!a || !b) return a == b;
+    if (by_marks && (a->basis[SK_BASIS_FEED] != b->basis[SK_BASIS_FEED] ||
+                     a->basis[SK_BASIS_SEARCH] != b->basis[SK_BASIS_SEARCH]))
+        return false;
     return a->stored.id == b->stored.id && !a->basis[SK_BASIS_TABLE] == !b->basis[SK_BASIS_TABLE] &&
-           a->basis[SK_BASIS_FEED] == b->basis[SK_BASIS_FEED] &&
-           a->basis[SK_BASIS_SEARCH] == b->basis[SK_BASIS_SEARCH] &&
            (a->state == b->state || (sk_index_was_ready(a) && sk_index_was_ready(b)));
 }
 
@@ -49,11 +50,13 @@ sk_status sk_definer_save_index(sk_definer *self, const char *name, const sk_ind
                                 const int64_t *const *ttls, sk_error *err)
 {
     const sk_table *start = sk_table_retain(self->view.table); /* `index` may borrow from it */
+    /* A daemon may mark an index as outdated at any time. That is nothing to one that is going. */
+    bool by_marks = index && index->state != SK_INDEX_CLOSING && index->state != SK_INDEX_IDLE;
     sk_status status;
     for (bool saved = false; !(status = try_save(&saved, self, name, index, ttls, err));) {
         const sk_index *now = sk_table_find_index(self->view.table, name);
-        if (is_same(now, index)) break;
-        if (!saved && is_same(now, sk_table_find_index(start, name))) continue;
+        if (is_same(now, index, by_marks)) break;
+        if (!saved && is_same(now, sk_table_find_index(start, name), by_marks)) continue;
         status = sk_fail(err, SIDEKEY_UNAVAILABLE, "another process is changing index %s", name);
         break;
     }
