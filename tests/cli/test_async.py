@@ -171,3 +171,12 @@ def test_a_build_resumes_while_rows_change(t: Lagging, daemons: Daemons) -> None
     t.indexes.append("by_g")
     t.settle()
     t.verify()
+
+
+def test_beacons_keep_an_idle_tables_feed_awake(t: Lagging, daemons: Daemons) -> None:
+    """Without new ones the lag would only grow, and HBase would look at its logs ever less."""
+    t.serve(daemons)
+    t.sidekey.sql("CREATE INDEX by_g ON t (g)")
+    t.wait()
+    time.sleep(4)
+    wait_until(lambda: t.sidekey.index("by_g")["lag_ms"] in range(2000))
