@@ -16,6 +16,7 @@ import pytest
 from daemons import Daemons
 from harness import ON_HBASE, ROOT, Sidekey, installed
 from java_client import Janitor, JavaClient
+from nodes import Cluster
 from search_server import SearchServer
 from workload import GROUPS, Fill
 
@@ -86,6 +87,15 @@ def sidekey(store: str) -> Iterator[Sidekey]:
     program = Sidekey(store)
     yield program
     program.close()
+
+
+@pytest.fixture
+def cluster(janitor: Janitor, sidekey: Sidekey) -> Iterator[Cluster]:
+    """Is whole again before the test's namespace is dropped, for it is set up after `sidekey`."""
+    janitor.wait()
+    cluster = Cluster()
+    yield cluster
+    cluster.heal()
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 do to them."""
 
 import os
-from collections.abc import Iterator
 
 import pytest
 
@@ -22,14 +21,6 @@ def t(sidekey: Sidekey, java: JavaClient, namespace: str) -> Lagging:
     subject = Lagging(sidekey, java, namespace, 50)
     subject.do(f"fill 100 {GROUPS}")
     return subject
-
-
-@pytest.fixture
-def cluster(janitor: Janitor, sidekey: Sidekey) -> Iterator[Cluster]:
-    janitor.wait()
-    cluster = Cluster()
-    yield cluster
-    cluster.heal()
 
 
 def test_the_last_index_takes_the_peer_and_our_scopes_with_it(t: Lagging) -> None:

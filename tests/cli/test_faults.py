@@ -2,13 +2,12 @@
 
 import random
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
 from harness import Sidekey, finish, wait_until
-from java_client import Janitor, JavaClient
+from java_client import JavaClient
 from nodes import Cluster
 from workload import Connection, Fill, OutcomeUnknown, Workload, key_of
 
@@ -16,15 +15,6 @@ pytestmark = pytest.mark.hbase
 
 SERVERS = ["rs1", "rs2"]
 LONGEST_PAUSE = 10  # seconds; a server that is paused for much longer aborts
-
-
-@pytest.fixture
-def cluster(janitor: Janitor, sidekey: Sidekey) -> Iterator[Cluster]:
-    """Is whole again before the test's namespace is dropped, for it is set up after `sidekey`."""
-    janitor.wait()
-    cluster = Cluster()
-    yield cluster
-    cluster.heal()
 
 
 class Counter:
