@@ -50,7 +50,8 @@ demo-hbase: deps all
 	@tests/cluster/cluster with sh -c \
 	  'scripts/demo build/sidekey "$$SIDEKEY_TEST_HBASE?maintenance=client"'
 
-test: deps all develop sanitize lint
+test: deps all develop sanitize $(TOOLS)/ruff
+	@scripts/lint
 	@scripts/test
 
 test-full: export SIDEKEY_TEST_FULL = 1
@@ -80,6 +81,7 @@ model:
 
 lint: develop $(TOOLS)/ruff
 	@scripts/lint
+	@scripts/lint --tidy
 
 format: $(TOOLS)/ruff
 	@scripts/lint --fix
