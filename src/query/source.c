@@ -7,6 +7,7 @@
 enum {
     FIRST_BATCH = 256,
     LARGEST_BATCH = 1024,
+    LARGEST_LOOKUP = 4096, /* on a cluster, where more keys at once mean fewer and shorter seeks */
     PROBE_RATIO = 16, /* entries of a second index that are worth reading to spare one lookup */
 };
 
@@ -177,10 +178,12 @@ static sk_status accept_row(bool *accepted, sk_source *source, const sk_row *row
 /* The first batch is what the caller expects to need. If that was not enough, they grow. */
 static sk_status grow_batch(sk_source *source, sk_error *err)
 {
-    if (source->count < source->capacity || source->capacity == LARGEST_BATCH) return SIDEKEY_OK;
+    bool looks_up = source->session->ops->cluster && source->path->index && !source->path->covered;
+    size_t largest = looks_up && !sk_path_searches(source->path) ? LARGEST_LOOKUP : LARGEST_BATCH;
+    if (source->count < source->capacity || source->capacity == largest) return SIDEKEY_OK;
     sk_arena *arena = source->request->arena;
     size_t capacity =
-        source->capacity ? SK_MIN(2 * source->capacity, LARGEST_BATCH) : source->first_batch;
+        source->capacity ? SK_MIN(2 * source->capacity, largest) : source->first_batch;
     source->capacity = capacity;
     source->batch = sk_arena_alloc(arena, capacity * sizeof *source->batch);
     if (source->path->index) {
