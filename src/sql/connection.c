@@ -37,6 +37,15 @@ void sk_sql_forget_tables(sidekey_stmt *stmt)
     stmt->target = NULL;
 }
 
+sk_status sk_stmt_assign(sidekey_stmt *stmt, const char *name, sk_error *err)
+{
+    size_t column;
+    SK_TRY(sk_table_find_column(&column, stmt->target, name, err));
+    sk_columns_add(&stmt->assigned, column);
+    if (stmt->target->columns[column].source != SIDEKEY_GENERATED) return SIDEKEY_OK;
+    return sk_fail(err, SIDEKEY_INVALID, "column %s is generated, and cannot be set", name);
+}
+
 /* SQLite's authorizer is the one place that tells which columns an UPDATE sets. */
 static int observe(void *context, int action, const char *name, const char *column_name,
                    const char *database, const char *trigger)
@@ -57,14 +66,7 @@ static int observe(void *context, int action, const char *name, const char *colu
     if (action == SQLITE_READ)
         stmt->pages |= sk_same_name(column_name, "_cursor") || sk_same_name(column_name, "_after");
     if (action != SQLITE_UPDATE) return SQLITE_OK;
-
-    size_t column;
-    if (sk_table_find_column(&column, table, column_name, &sql->failure)) return SQLITE_DENY;
-    sk_columns_add(&stmt->assigned, column);
-    if (table->columns[column].source != SIDEKEY_GENERATED) return SQLITE_OK;
-    sk_error_set(&sql->failure, SIDEKEY_INVALID, "column %s is generated, and cannot be set",
-                 column_name);
-    return SQLITE_DENY;
+    return sk_stmt_assign(stmt, column_name, &sql->failure) ? SQLITE_DENY : SQLITE_OK;
 }
 
 /* ---- Showing tables -------------------------------------------------------------------------- */
@@ -77,41 +79,58 @@ static void free_shown(void *module_data)
     free(shown);
 }
 
-static sk_status show(sidekey_sql *sql, sk_session *session, const char *name, sk_error *err)
+sk_status sk_sql_show(sidekey_sql *sql, const sk_table *table, sk_error *err)
 {
-    const sk_table *table;
-    SK_TRY(sk_catalog_find(&table, sql->db->catalog, session, name, err));
+    if (find_shown(sql, table->name)) return SIDEKEY_OK;
     sk_shown *shown = malloc(sizeof *shown);
-    if (!shown) {
-        sk_table_release(table);
-        return sk_no_memory(err);
-    }
-    *shown = (sk_shown){sql->shown, sql, table};
-    if (sqlite3_create_module_v2(sql->connection, table->name, &sk_vtab_module, shown, free_shown))
+    if (!shown) return sk_no_memory(err);
+    *shown = (sk_shown){sql->shown, sql, sk_table_retain(table)};
+    if (sqlite3_create_module_v2(sql->connection, table->name, sql->module, shown, free_shown))
         return sk_no_memory(err);
     sql->shown = shown;
     return SIDEKEY_OK;
 }
 
-/* Brings a shown table's indexes up to date, or withdraws it if it is gone. */
-static sk_status refresh(sidekey_sql *sql, sk_session *session, sk_shown *shown, sk_error *err)
+static sk_status show_named(sidekey_sql *sql, sk_session *session, const char *name, sk_error *err)
 {
     const sk_table *table;
-    sk_status status = sk_catalog_find(&table, sql->db->catalog, session, shown->table->name, err);
+    SK_TRY(sk_catalog_find(&table, sql->db->catalog, session, name, err));
+    sk_status status = sk_sql_show(sql, table, err);
+    sk_table_release(table);
+    return status;
+}
+
+sk_status sk_shown_renew(bool *gone, sk_shown *shown, sk_session *session, sk_error *err)
+{
+    const sk_table *table;
+    sk_status status =
+        sk_catalog_find(&table, shown->sql->db->catalog, session, shown->table->name, err);
     if (status && status != SIDEKEY_NOT_FOUND) return status;
-    if (!status && !sk_check_same_table(shown->table, table, err)) {
-        sk_table_release(shown->table);
-        shown->table = table;
-        return SIDEKEY_OK;
-    }
-    sk_table_release(table);
-    sk_shown **link = &sql->shown;
-    while (*link != shown)
-        link = &(*link)->next;
+    *gone = status || sk_check_same_table(shown->table, table, err);
+    sk_table_release(*gone ? table : shown->table);
+    if (!*gone) shown->table = table;
+    return SIDEKEY_OK;
+}
+
+static void withdraw(sk_shown **link)
+{
+    const sk_shown *shown = *link;
     *link = shown->next;
-    table = sk_table_retain(shown->table); /* for its name, since `shown` may go with the module */
-    sqlite3_create_module(sql->connection, table->name, NULL, NULL);
+    const sk_table *table = sk_table_retain(shown->table); /* `shown` may go with the module */
+    sqlite3_create_module(shown->sql->connection, table->name, NULL, NULL);
     sk_table_release(table);
+}
+
+sk_status sk_sql_refresh(sidekey_sql *sql, sk_session *session, sk_error *err)
+{
+    for (sk_shown **link = &sql->shown; *link;) {
+        bool gone;
+        SK_TRY(sk_shown_renew(&gone, *link, session, err));
+        if (gone)
+            withdraw(link);
+        else
+            link = &(*link)->next;
+    }
     return SIDEKEY_OK;
 }
 
@@ -120,10 +139,7 @@ static sk_status prepare(sqlite3_stmt **prepared, const char **rest, sidekey_stm
 {
     static const char MISSING[] = "no such table: ";
     sidekey_sql *sql = stmt->sql;
-    for (sk_shown *shown = sql->shown, *next; shown; shown = next) {
-        next = shown->next;
-        SK_TRY(refresh(sql, session, shown, err));
-    }
+    SK_TRY(sk_sql_refresh(sql, session, err));
     for (;;) {
         sk_sql_forget_tables(stmt);
         sk_buf_clear(&stmt->sites);
@@ -133,7 +149,7 @@ static sk_status prepare(sqlite3_stmt **prepared, const char **rest, sidekey_stm
         size_t skip = strlen(MISSING);
         if (strncmp(message, MISSING, skip) != 0 || find_shown(sql, message + skip))
             return sk_sql_failure(sql, err);
-        SK_TRY(show(sql, session, message + skip, err));
+        SK_TRY(show_named(sql, session, message + skip, err));
     }
 }
 
@@ -212,6 +228,7 @@ sidekey_status sidekey_sql_open(sidekey_sql **out, sidekey_db *db, sidekey_error
     sidekey_sql *sql = calloc(1, sizeof *sql);
     if (!sql) return sk_no_memory(err);
     sql->db = db;
+    sql->module = &sk_vtab_module;
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(":memory:", &sql->connection, flags, NULL) || configure(sql)) {
         sidekey_sql_close(sql);

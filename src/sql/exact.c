@@ -6,6 +6,8 @@
 /* Two are usual when a literal meets a decimal; more only come of recursive tables. */
 enum { MAX_WALKS = 16 };
 
+static const char TOO_INTRICATE[] = "the statement is too intricate to tell where its decimals go";
+
 /* Walks the name of a column, or a list of them, and returns those columns of the table. */
 static sk_rw_row assigned_columns(sk_rewriter *rw, const sk_rw_row *table)
 {
@@ -104,6 +106,9 @@ static sk_rw_row walk_statement(sk_rewriter *rw)
         continue;
     bool explained = sk_rw_take(rw, "explain");
     if (sk_rw_take(rw, "query")) sk_rw_take(rw, "plan");
+    if (sk_rw_is(rw, rw->at, "create")) /* TABLE name AS SELECT */
+        while (rw->at < rw->end && !sk_rw_take(rw, "as"))
+            rw->at++;
     sk_rw_with(rw);
     sk_rw_row results = {0};
     if (sk_rw_starts_select(rw, rw->at))
@@ -119,7 +124,7 @@ static sk_rw_row walk_until_settled(sk_rewriter *rw)
         sk_rw_row results = walk_statement(rw);
         if (!rw->again) return results;
     }
-    sk_rw_fail(rw, SIDEKEY_LIMIT, "the statement is too intricate to tell where its decimals go");
+    sk_rw_fail(rw, SIDEKEY_LIMIT, TOO_INTRICATE);
     return (sk_rw_row){0};
 }
 
@@ -151,24 +156,61 @@ static void tell_kinds(sidekey_kind *kinds, size_t count, const sk_rw_row *resul
     }
 }
 
-sk_status sk_exact_rewrite(sk_buf *out, sidekey_kind *kinds, size_t kind_count,
-                           const char *statement, const sk_table *const *tables, size_t table_count,
-                           sk_error *err)
+static sk_status rewrite(sk_buf *out, sidekey_kind *kinds, size_t kind_count, const char *statement,
+                         sk_rewriter rw)
 {
     sk_buf_clear(out);
-    if (!is_concerned(statement, tables, table_count)) return SIDEKEY_OK;
+    if (!is_concerned(statement, rw.tables, rw.table_count)) return SIDEKEY_OK;
 
-    sk_rewriter rw = {.tables = tables, .table_count = table_count, .err = err};
-    rw.table_rows = sk_rw_alloc(&rw, table_count + 1, sizeof *rw.table_rows);
+    rw.table_rows = sk_rw_alloc(&rw, rw.table_count + 1, sizeof *rw.table_rows);
     sk_rw_lex(&rw, statement);
     sk_rw_row results = walk_until_settled(&rw);
     if (!rw.status) tell_kinds(kinds, kind_count, &results);
     if (!rw.status && rw.edit_count) {
         sk_rw_write(out, &rw);
         sk_buf_str(out);
-        rw.status = sk_buf_check(out, err);
+        rw.status = sk_buf_check(out, rw.err);
     }
     sk_buf_free(&rw.recursions);
     sk_arena_free(&rw.arena);
     return rw.status;
+}
+
+sk_status sk_exact_rewrite(sk_buf *out, sidekey_kind *kinds, size_t kind_count,
+                           const char *statement, const sk_table *const *tables, size_t table_count,
+                           sk_error *err)
+{
+    sk_rewriter rw = {.tables = tables, .table_count = table_count, .err = err};
+    return rewrite(out, kinds, kind_count, statement, rw);
+}
+
+/* Copies a statement for people to read: on one line, and without the blanks that edits leave. */
+static void tidy(sk_buf *out, const char *text)
+{
+    sk_buf_clear(out);
+    sk_token last = {0};
+    for (sk_token token; (token = sk_lex(&text)).kind != SK_TOKEN_END; last = token) {
+        bool apart = last.text.data && last.text.data + last.text.size != token.text.data;
+        bool ours = sk_rw_same_name(sk_slice_head(last.text, 8), sk_slice_str("sidekey_"));
+        if (apart && !sk_token_is(last, "(") && !sk_token_is(token, ")") &&
+            !sk_token_is(token, ",") && !(ours && sk_token_is(token, "(")))
+            sk_buf_add_byte(out, ' ');
+        sk_buf_add(out, token.text);
+    }
+}
+
+sk_status sk_exact_correct(sk_buf *out, const char *statement, const sk_table *const *tables,
+                           size_t table_count, sk_error *err)
+{
+    sk_rewriter rw = {.sparing = true, .tables = tables, .table_count = table_count, .err = err};
+    sk_buf edited = {0};
+    sk_buf_clear(out);
+    sk_status status = rewrite(&edited, NULL, 0, statement, rw);
+    for (int rounds = 1; !status && edited.size; rounds++) {
+        tidy(out, sk_buf_str(&edited));
+        status = rounds < MAX_WALKS ? rewrite(&edited, NULL, 0, sk_buf_str(out), rw)
+                                    : sk_fail(err, SIDEKEY_LIMIT, "%s", TOO_INTRICATE);
+    }
+    sk_buf_free(&edited);
+    return status ? status : sk_buf_check(out, err);
 }

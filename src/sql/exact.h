@@ -10,8 +10,8 @@
 
 #include "core/schema.h"
 
-#define SK_DECIMAL_COLLATION "decimal"
-#define SK_TIME_COLLATION "timestamp" /* for DATE too */
+#define SK_DECIMAL_COLLATION "sidekey_decimal"
+#define SK_TIME_COLLATION "sidekey_time" /* for DATE and TIMESTAMP */
 
 /* Adds the collations, and the functions that rewritten statements call. Returns an SQLite code. */
 int sk_exact_register(sqlite3 *connection);
@@ -22,5 +22,10 @@ int sk_exact_register(sqlite3 *connection);
 sk_status sk_exact_rewrite(sk_buf *out, sidekey_kind *kinds, size_t kind_count,
                            const char *statement, const sk_table *const *tables, size_t table_count,
                            sk_error *err);
+
+/* Likewise for a statement that others run, and whose author must make the edits: they are only
+ * those that its answer depends on, and the result needs no more. */
+sk_status sk_exact_correct(sk_buf *out, const char *statement, const sk_table *const *tables,
+                           size_t table_count, sk_error *err);
 
 #endif

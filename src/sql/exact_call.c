@@ -9,6 +9,7 @@ typedef enum role {
     COMPARES, /* it does so by their collation */
     SLICES,   /* it returns a blob for a blob */
     COUNTS,
+    EXACT, /* it is one of ours */
 } role;
 
 /* Which arguments the result comes from. Those after the third go with the third. */
@@ -19,6 +20,7 @@ typedef struct function {
     role role;
     unsigned arguments;
     const char *twin;
+    sidekey_kind kind; /* of the result, if it is EXACT */
 } function;
 
 static const function FUNCTIONS[] = {
@@ -35,6 +37,7 @@ static const function FUNCTIONS[] = {
     {"coalesce", CHOOSES, ALL, NULL},
     {"ifnull", CHOOSES, ALL, NULL},
     {"iif", CHOOSES, SECOND | THIRD, NULL},
+    {"if", CHOOSES, SECOND | THIRD, NULL},
     {"lag", CHOOSES, FIRST | THIRD, NULL},
     {"lead", CHOOSES, FIRST | THIRD, NULL},
     {"first_value", CHOOSES, FIRST, NULL},
@@ -49,12 +52,19 @@ static const function FUNCTIONS[] = {
     {"substr", SLICES, FIRST, NULL},
     {"substring", SLICES, FIRST, NULL},
     {"count", COUNTS, 0, NULL},
+    {"sidekey_calc", EXACT, .kind = SIDEKEY_DECIMAL},
+    {"sidekey_decimal", EXACT, .kind = SIDEKEY_DECIMAL},
+    {"sidekey_date", EXACT, .kind = SIDEKEY_DATE},
+    {"sidekey_timestamp", EXACT, .kind = SIDEKEY_TIMESTAMP},
 };
 
 static const function *find_function(sk_slice name)
 {
-    for (size_t i = 0; i < SK_COUNT(FUNCTIONS); i++)
-        if (sk_rw_same_name(name, sk_slice_str(FUNCTIONS[i].name))) return &FUNCTIONS[i];
+    static const function TWIN = {.role = EXACT, .kind = SIDEKEY_DECIMAL};
+    for (const function *each = FUNCTIONS; each < FUNCTIONS + SK_COUNT(FUNCTIONS); each++) {
+        if (sk_rw_same_name(name, sk_slice_str(each->name))) return each;
+        if (each->twin && sk_rw_same_name(name, sk_slice_str(each->twin))) return &TWIN;
+    }
     return NULL;
 }
 
@@ -80,6 +90,10 @@ static sk_rw_operand apply(sk_rewriter *rw, const function *known, size_t name, 
         return result;
     case SLICES: return result.kind == SIDEKEY_BLOB ? result : (sk_rw_operand){0};
     case COUNTS: return (sk_rw_operand){.kind = SIDEKEY_INTEGER};
+    case EXACT:
+        for (size_t i = 0; i < arguments.count; i++)
+            sk_rw_store(rw, &arguments.items[i], known->kind);
+        return (sk_rw_operand){.kind = known->kind};
     case CHOOSES: break;
     }
     return result;

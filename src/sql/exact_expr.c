@@ -175,11 +175,18 @@ static void arithmetic(sk_rewriter *rw, sk_rw_operand *value, level loosest)
     if (in_call) sk_rw_wrap(rw, value, "sidekey_calc(", ")");
 }
 
-/* Under another collation than its own, a decimal or a time is plain text. */
+/* Under another collation than its own, a decimal or a time is plain text. Under one of ours, what
+ * has TEXT affinity is as sk_rw_cast() leaves it. */
 static void collate(sk_rewriter *rw, sk_rw_operand *value)
 {
     sk_rw_seek(rw, rw->at + 2);
     value->last = rw->at - 1;
+    sidekey_kind kind = sk_rw_collated_by(sk_rw_name(rw, value->last));
+    if (kind != SIDEKEY_NULL && value->kind == SIDEKEY_TEXT && value->imposes) {
+        *value = (sk_rw_operand){value->first,  value->last,      kind,
+                                 .mixed = true, .by_value = true, .leaks = true};
+        return;
+    }
     value->collation = sk_rw_token_at(rw, value->last).text;
     value->leaks = false;
     if (sk_rw_is_collated(value->kind) &&

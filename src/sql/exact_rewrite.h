@@ -79,6 +79,7 @@ typedef struct sk_rewriter {
     size_t end; /* the last token, of kind SK_TOKEN_END */
     size_t at;  /* the next to read */
     unsigned depth;
+    bool sparing; /* for sk_exact_correct() */
     size_t edit_count;
     bool again; /* this walk has learnt something that earlier tokens may depend on */
     const sk_table *const *tables;
@@ -138,6 +139,7 @@ void sk_rw_write(sk_buf *out, const sk_rewriter *rw);
 /* Whether values of the kind travel as text under one of our collations. */
 bool sk_rw_is_collated(sidekey_kind kind);
 const char *sk_rw_collation(sidekey_kind kind);
+sidekey_kind sk_rw_collated_by(sk_slice collation); /* SIDEKEY_NULL for one that is not ours */
 
 /* Whether a double or an integer would change this number. */
 bool sk_rw_is_lossy(sk_token number);

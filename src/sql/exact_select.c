@@ -1,10 +1,12 @@
 /* Walks SELECT and its clauses.
  *
  * Invariant: a result column of decimals or times leaves here comparing by value in every arm, so
- * DISTINCT, UNION, ORDER BY and the queries around it treat it like a table's column. */
+ * DISTINCT, UNION, ORDER BY and the queries around it treat it like a table's column. A sparing
+ * walk edits such a column only once something sorts by it. */
 #include "sql/exact_rewrite.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 bool sk_rw_starts_select(const sk_rewriter *rw, size_t token)
 {
@@ -20,6 +22,20 @@ bool sk_rw_joins_selects(const sk_rewriter *rw, size_t token)
 
 /* ---- Clauses --------------------------------------------------------------------------------- */
 
+/* The result column that a key stands for by its number or its alias, or NULL. */
+static sk_rw_operand *result_of_key(sk_rewriter *rw, const sk_rw_operand *key, bool aliases_first)
+{
+    if (!rw->scope || key->first != key->last) return NULL;
+    const sk_rw_row *results = &rw->scope->results;
+    sk_token token = sk_rw_token_at(rw, key->first);
+    if (token.kind == SK_TOKEN_NUMBER) {
+        size_t place = strtoul((const char *)token.text.data, NULL, 10) - 1;
+        return place < results->count && !results->partial ? &results->items[place] : NULL;
+    }
+    const sk_rw_operand *named = aliases_first ? sk_rw_find_alias(rw->scope, key->name) : NULL;
+    return named ? &results->items[named - results->items] : NULL;
+}
+
 /* Walks "WORD BY key, ..." if it is there. Returns the kind of the last key. */
 static sidekey_kind keys(sk_rewriter *rw, const char *word, bool aliases_first)
 {
@@ -28,8 +44,8 @@ static sidekey_kind keys(sk_rewriter *rw, const char *word, bool aliases_first)
     sk_rw_operand key;
     do {
         key = sk_rw_expr(rw);
-        if (!aliases_first || key.first != key.last || !sk_rw_find_alias(rw->scope, key.name))
-            sk_rw_sort(rw, &key);
+        sk_rw_operand *result = result_of_key(rw, &key, aliases_first);
+        if (!result || rw->sparing) sk_rw_sort(rw, result ? result : &key);
         if (!sk_rw_take(rw, "asc")) sk_rw_take(rw, "desc");
         if (sk_rw_take(rw, "nulls")) sk_rw_seek(rw, rw->at + 1);
     } while (sk_rw_take(rw, ","));
@@ -103,7 +119,7 @@ static sk_rw_operand result_column(sk_rewriter *rw)
         if (!column.name.data) column.name = sk_rw_text(rw, column.first, column.last);
     }
     if (rw->edit_count != edit_count) sk_rw_keep_name(rw, &column);
-    sk_rw_sort(rw, &column);
+    if (!rw->sparing || !sk_rw_is_collated(column.kind)) sk_rw_sort(rw, &column);
     return column;
 }
 
@@ -161,7 +177,8 @@ static void values_arm(sk_rewriter *rw, sk_rw_row *columns)
 static void select_arm(sk_rewriter *rw, sk_rw_row *columns, sk_rw_scope *scope)
 {
     sk_rw_take(rw, "select");
-    if (!sk_rw_take(rw, "distinct")) sk_rw_take(rw, "all");
+    bool distinct = sk_rw_take(rw, "distinct");
+    sk_rw_take(rw, "all");
     size_t results = rw->at;
     sk_rw_seek(rw, sk_rw_clause_end(rw, results));
     if (sk_rw_take(rw, "from")) sk_rw_from(rw, scope);
@@ -170,6 +187,8 @@ static void select_arm(sk_rewriter *rw, sk_rw_row *columns, sk_rw_scope *scope)
     sk_rw_row arm = {0};
     sk_rw_seek(rw, results);
     sk_rw_results(rw, &arm);
+    for (size_t i = 0; rw->sparing && distinct && i < arm.count; i++)
+        sk_rw_sort(rw, &arm.items[i]);
     scope->results = arm;
     sk_rw_join_conditions(rw);
     sk_rw_seek(rw, filters);

@@ -32,6 +32,13 @@ const char *sk_rw_collation(sidekey_kind kind)
     return is_time(kind) ? SK_TIME_COLLATION : SK_DECIMAL_COLLATION;
 }
 
+sidekey_kind sk_rw_collated_by(sk_slice collation)
+{
+    if (sk_rw_same_name(collation, sk_slice_str(SK_TIME_COLLATION))) return SIDEKEY_TIMESTAMP;
+    return sk_rw_same_name(collation, sk_slice_str(SK_DECIMAL_COLLATION)) ? SIDEKEY_DECIMAL
+                                                                          : SIDEKEY_NULL;
+}
+
 /* ---- Literals -------------------------------------------------------------------------------- */
 
 /* Whether SQLite reads the literal as an integer. It does so for 2^63 only behind a minus. */
@@ -190,9 +197,10 @@ void sk_rw_compute(sk_rewriter *rw, sk_rw_operand *value, const sk_rw_operand *o
 static bool needs_cast(const sk_rewriter *rw, const sk_rw_operand *operand, sidekey_kind kind)
 {
     if (kind != SIDEKEY_BLOB) return !operand->by_value;
-    bool literal =
-        operand->first == operand->last && sk_rw_token_at(rw, operand->first).kind == SK_TOKEN_BLOB;
-    return !literal && !is_of_kind(operand, kind);
+    sk_token_kind only =
+        operand->first == operand->last ? sk_rw_token_at(rw, operand->first).kind : SK_TOKEN_END;
+    if (rw->sparing) return only == SK_TOKEN_STRING; /* anything else may be a blob already */
+    return only != SK_TOKEN_BLOB && !is_of_kind(operand, kind);
 }
 
 static void cast_text(sk_rewriter *rw, const sk_rw_operand *operand, sidekey_kind kind)
@@ -236,6 +244,7 @@ static void stop_leak(sk_rewriter *rw, sk_rw_operand *operand, sk_slice collatio
 
 void sk_rw_sort(sk_rewriter *rw, sk_rw_operand *operand)
 {
+    if (rw->sparing && is_time(operand->kind) && !operand->mixed) return; /* they sort as text */
     if (sk_rw_is_collated(operand->kind))
         sk_rw_cast(rw, operand, operand->kind);
     else

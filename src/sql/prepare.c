@@ -114,13 +114,13 @@ static sk_status make_exact(sidekey_stmt *stmt, sk_buf *exact, sk_error *err)
     return sk_sql_prepare(&stmt->prepared, NULL, stmt, text, err);
 }
 
-static size_t count_selects(const char *text)
+bool sk_sql_selects_twice(const char *text)
 {
     size_t count = 0;
     for (sk_token token = sk_lex(&text); token.kind != SK_TOKEN_END && !sk_token_is(token, ";");
          token = sk_lex(&text))
         count += sk_token_is(token, "SELECT");
-    return count;
+    return count > 1;
 }
 
 static sk_status prepare_for_sqlite(sidekey_stmt *stmt, const char **rest, const char *text,
@@ -139,7 +139,7 @@ static sk_status prepare_for_sqlite(sidekey_stmt *stmt, const char **rest, const
     sk_status status = make_exact(stmt, &exact, err);
     sk_buf_free(&exact);
     SK_TRY(status);
-    stmt->pages_directly = stmt->pages && count_selects(text) == 1;
+    stmt->pages_directly = stmt->pages && !sk_sql_selects_twice(text);
     if (stmt->explain) sk_explain_set_columns(stmt);
     if (stmt->target) {
         stmt->changes = 0;

@@ -11,7 +11,9 @@
  *     exact*.c       decimals and timestamps, which SQLite has no types for
  *
  * SQLite itself stores nothing. A statement reads through one session, and commits what it wrote
- * when it has run to its end. */
+ * when it has run to its end.
+ *
+ * sqlite/ compiles these files again, to show the same tables to another program's SQLite. */
 #ifndef SK_SQL_SQL_H
 #define SK_SQL_SQL_H
 
@@ -39,6 +41,7 @@ typedef struct sk_vtab {
 struct sidekey_sql {
     sidekey_db *db;
     sqlite3 *connection;
+    const sqlite3_module *module;
     sk_shown *shown;
     sidekey_stmt *current; /* the statement that SQLite is preparing or running */
     sk_error failure;      /* from a callback; SQLite would keep only its text */
@@ -93,10 +96,22 @@ struct sidekey_stmt {
 
 /* connection.c */
 
+/* Shows SQLite a table, unless it has one of that name already. */
+sk_status sk_sql_show(sidekey_sql *sql, const sk_table *table, sk_error *err);
+
+/* Brings a shown table's indexes up to date, or sets *gone. */
+sk_status sk_shown_renew(bool *gone, sk_shown *shown, sk_session *session, sk_error *err);
+
+/* Does so for all, and withdraws those that are gone. */
+sk_status sk_sql_refresh(sidekey_sql *sql, sk_session *session, sk_error *err);
+
 /* Prepares the first statement of `text`, showing SQLite the tables that it turns out to need. */
 sk_status sk_sql_prepare(sqlite3_stmt **prepared, const char **rest, sidekey_stmt *stmt,
                          const char *text, sk_error *err);
 void sk_sql_forget_tables(sidekey_stmt *stmt);
+
+/* Notes that an UPDATE sets this column of its target. */
+sk_status sk_stmt_assign(sidekey_stmt *stmt, const char *name, sk_error *err);
 
 /* Describes what an SQLite call failed with. */
 sk_status sk_sql_failure(sidekey_sql *sql, sk_error *err);
@@ -107,7 +122,16 @@ static inline int sk_sql_code(sk_status status)
     return status ? SQLITE_ERROR : SQLITE_OK;
 }
 
+/* prepare.c */
+
+/* Whether the first statement of `text` has a subquery, or is a compound. */
+bool sk_sql_selects_twice(const char *text);
+
 /* statement.c */
+
+/* Fails a statement that pages, and whose rows SQLite sorts again. A cursor is a place in the
+ * table's own read, so its pages would go wrong. */
+sk_status sk_sql_refuse_sort(sk_error *err);
 
 /* Runs to SQLite's next row, and ends the run if there is none. */
 sk_status sk_stmt_advance(bool *found, sidekey_stmt *stmt, sk_error *err);

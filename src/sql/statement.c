@@ -39,6 +39,13 @@ static void end_run(sidekey_stmt *stmt)
     stmt->running = false;
 }
 
+sk_status sk_sql_refuse_sort(sk_error *err)
+{
+    return sk_fail(err, SIDEKEY_INVALID,
+                   "to page with _cursor and _after, ORDER BY must name plain columns of that "
+                   "table, with no expression, COLLATE, NULLS LAST or GROUP BY");
+}
+
 static sk_status step(bool *found, sidekey_stmt *stmt, sk_error *err)
 {
     sidekey_sql *sql = stmt->sql;
@@ -48,11 +55,8 @@ static sk_status step(bool *found, sidekey_stmt *stmt, sk_error *err)
     sql->current = NULL;
     *found = code == SQLITE_ROW;
     if (!*found) return code == SQLITE_DONE ? SIDEKEY_OK : sk_sql_failure(sql, err);
-    /* A cursor is a place in the table's own read. If SQLite sorts that again, pages go wrong. */
     if (stmt->pages_directly && sqlite3_stmt_status(stmt->prepared, SQLITE_STMTSTATUS_SORT, false))
-        return sk_fail(err, SIDEKEY_INVALID,
-                       "to page with _cursor and _after, ORDER BY must name plain columns of that "
-                       "table, with no expression, COLLATE, NULLS LAST or GROUP BY");
+        return sk_sql_refuse_sort(err);
     return SIDEKEY_OK;
 }
 
