@@ -8,7 +8,6 @@ enum { FIRST_CODE = 256 }; /* getopt's code for the first long option */
 
 typedef struct parser {
     arguments *args;
-    const grammar *accepted;
     sk_arena *arena;
     struct option *options;
 } parser;
@@ -32,10 +31,10 @@ static void add_options(struct option *options, size_t *count, const option_spec
 
 static sk_status accept_options(parser *p, const option_spec *own, sk_error *err)
 {
-    size_t room = count_options(p->accepted->options) + count_options(own) + 1, count = 0;
+    size_t room = count_options(p->args->accepted->options) + count_options(own) + 1, count = 0;
     p->options = sk_arena_new(p->arena, struct option, room);
     if (!p->options) return sk_no_memory(err);
-    add_options(p->options, &count, p->accepted->options);
+    add_options(p->options, &count, p->args->accepted->options);
     add_options(p->options, &count, own);
     return SIDEKEY_OK;
 }
@@ -51,7 +50,7 @@ static sk_status take_operand(parser *p, const char *word, sk_error *err)
         args->help = true;
         return SIDEKEY_OK;
     }
-    for (const command *const *known = p->accepted->commands; *known; known++) {
+    for (const command *const *known = p->args->accepted->commands; *known; known++) {
         if (strcmp((*known)->name, word) != 0) continue;
         args->command = *known;
         return accept_options(p, args->command->options, err);
@@ -97,10 +96,11 @@ static sk_status check_operands(const arguments *args, sk_error *err)
 sk_status arguments_parse(arguments *args, sk_arena *arena, const grammar *accepted, int argc,
                           char **argv, sk_error *err)
 {
-    *args = (arguments){.operands = sk_arena_new(arena, const char *, (size_t)argc + 1),
+    *args = (arguments){.accepted = accepted,
+                        .operands = sk_arena_new(arena, const char *, (size_t)argc + 1),
                         .options = sk_arena_new(arena, given_option, (size_t)argc + 1)};
     if (!args->operands || !args->options) return sk_no_memory(err);
-    parser p = {.args = args, .accepted = accepted, .arena = arena};
+    parser p = {.args = args, .arena = arena};
     SK_TRY(accept_options(&p, NULL, err));
     for (bool options_ended = false; optind < argc;) {
         if (options_ended || !is_option(argv[optind])) {

@@ -35,6 +35,7 @@ extern const command sql_command, load_command, build_command, verify_command, w
     wait_command, status_command, inspect_command, install_command, upgrade_command,
     uninstall_command;
 extern const command serve_command;
+extern const command generate_command;
 
 /* All that the program accepts. */
 typedef struct grammar {
@@ -48,6 +49,7 @@ typedef struct given_option {
 } given_option;
 
 struct arguments {
+    const grammar *accepted;
     const command *command; /* NULL if none was named */
     bool help;
     const char **operands; /* NULL follows the last */
@@ -68,5 +70,9 @@ const char *const *option_values(sk_arena *arena, const arguments *args, const c
 
 /* Adds the help of a command, or of the program if `topic` is NULL. */
 void help_write(sk_buf *out, const grammar *accepted, const command *topic);
+
+/* Parts of that help, for the man page. */
+extern const char HELP_EXAMPLES[], HELP_EXIT_STATUS[];
+void help_add_stores(sk_buf *out);
 
 #endif

@@ -3,6 +3,15 @@
 
 enum { MARGIN = 2, TEXT_COLUMN = 26 };
 
+const char HELP_EXAMPLES[] =
+    "export SIDEKEY_STORE=shop\n"
+    "sidekey sql \"CREATE TABLE users (id BIGINT PRIMARY KEY, city TEXT)\"\n"
+    "sidekey load users users.csv\n"
+    "sidekey sql \"CREATE INDEX by_city ON users (city)\"\n"
+    "sidekey sql \"SELECT id FROM users WHERE city = 'Oslo'\"";
+
+const char HELP_EXIT_STATUS[] = "0 on success, 1 if a check finds a fault, 2 on failure.";
+
 /* Adds the lines of `text`, starting each at `column`. The first goes on the line that has been
  * written since `line_start`. */
 static void add_aligned(sk_buf *out, size_t line_start, size_t column, const char *text)
@@ -37,7 +46,7 @@ static void add_examples(sk_buf *out, const char *examples)
     add_aligned(out, out->size, MARGIN, examples);
 }
 
-static void add_stores(sk_buf *out)
+void help_add_stores(sk_buf *out)
 {
     sk_buf_add_str(
         out,
@@ -63,13 +72,9 @@ static void add_overview(sk_buf *out, const grammar *accepted)
         add_item(out, "", (*c)->name, (*c)->operands, (*c)->summary);
     add_item(out, "", "help", "[COMMAND]", "show a command's options and examples");
     add_options(out, "Options", accepted->options);
-    add_stores(out);
-    add_examples(out, "export SIDEKEY_STORE=shop\n"
-                      "sidekey sql \"CREATE TABLE users (id BIGINT PRIMARY KEY, city TEXT)\"\n"
-                      "sidekey load users users.csv\n"
-                      "sidekey sql \"CREATE INDEX by_city ON users (city)\"\n"
-                      "sidekey sql \"SELECT id FROM users WHERE city = 'Oslo'\"");
-    sk_buf_add_str(out, "\nExit status: 0 on success, 1 if a check finds a fault, 2 on failure.\n");
+    help_add_stores(out);
+    add_examples(out, HELP_EXAMPLES);
+    sk_buf_printf(out, "\nExit status: %s\n", HELP_EXIT_STATUS);
 }
 
 void help_write(sk_buf *out, const grammar *accepted, const command *topic)

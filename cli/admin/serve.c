@@ -28,6 +28,10 @@ static sk_status run_serve(session *s, const arguments *args, sk_error *err)
     }
     if (s->arena.failed) return sk_no_memory(err);
     execv(argv[0], (char **)argv);
+    if (errno == ENOENT)
+        return sk_fail(err, SIDEKEY_NOT_FOUND,
+                       "there is no %s: install the package " DAEMON ", or make DAEMON=ON",
+                       argv[0]);
     return sk_fail_errno(err, errno, "cannot run %s", argv[0]);
 }
 

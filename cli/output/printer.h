@@ -6,7 +6,7 @@
 
 #define FORMAT_OPTION                                                                              \
     {                                                                                              \
-        "format", "FORMAT", "table, csv or json (default: table on a terminal, else csv)"          \
+        "format", "table|csv|json", "how rows print (default: table on a terminal, else csv)"      \
     }
 
 typedef struct printer printer;
