@@ -30,15 +30,17 @@ if(SIDEKEY_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+include(cmake/functions.cmake)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package lmdb sqlite3 jansson libxxhash libutf8proc libedit libprotobuf-c expat zlib
-                libcurl)
-  pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
-endforeach()
+sidekey_need(ALL lmdb sqlite3 jansson libxxhash libutf8proc libedit libprotobuf-c expat zlib
+             libcurl)
 
 # HBase's messages. The generated code stays in the build folder.
-find_program(PROTOC_C protoc-c REQUIRED)
+find_program(PROTOC_C protoc-c)
+if(NOT PROTOC_C)
+  sidekey_missing(ALL "protoc-c, protobuf-c's compiler")
+endif()
 file(GLOB protos CONFIGURE_DEPENDS src/store/hbase/*.proto)
 set(generated ${PROJECT_BINARY_DIR}/generated)
 list(TRANSFORM protos REPLACE ".*/(.+)\\.proto" "${generated}/\\1.pb-c.c" OUTPUT_VARIABLE sources)
@@ -74,9 +76,12 @@ layer(api sk_sql)
 
 list(TRANSFORM layers REPLACE "(.+)" "$<TARGET_OBJECTS:\\1>" OUTPUT_VARIABLE objects)
 add_library(sidekey SHARED ${objects})
-target_include_directories(sidekey PUBLIC include)
+target_include_directories(sidekey PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(sidekey PRIVATE sk_api)
 set_target_properties(sidekey PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+sidekey_export(sidekey src/api/exports.map)
+
+add_subdirectory(sqlite)
 
 # The command holds the library, so it runs anywhere.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.c)
@@ -90,10 +95,11 @@ set_target_properties(sidekey_cli PROPERTIES OUTPUT_NAME sidekey)
 
 # `sidekey serve` runs a program of its own, so that nothing else loads these libraries.
 if(SIDEKEY_DAEMON)
-  foreach(package rdkafka libcrypto)
-    pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
-  endforeach()
-  find_library(ZOOKEEPER zookeeper_mt REQUIRED)
+  sidekey_need(DAEMON rdkafka libcrypto)
+  find_library(ZOOKEEPER zookeeper_mt)
+  if(NOT ZOOKEEPER)
+    sidekey_missing(DAEMON "ZooKeeper's C client")
+  endif()
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS daemon/*.c)
   add_executable(sidekey-serve ${sources})
   target_include_directories(sidekey-serve PRIVATE daemon)
@@ -108,6 +114,7 @@ if(SIDEKEY_COPROCESSOR)
   add_subdirectory(coprocessor)
 endif()
 
+add_subdirectory(packaging)
 add_subdirectory(bench)
 if(SIDEKEY_DEVELOP)
   enable_testing()

@@ -1,8 +1,9 @@
 # A thin front for CMake. Everything that is built or fetched goes under build/.
 #
 #   make                  build/sidekey, sidekey-serve, libsidekey.so and sidekey-coprocessor.jar
-#   make COPROCESSOR=OFF  without the jar, which needs a JDK and Maven; holds until make clean
+#   make COPROCESSOR=OFF  without the jar, which needs a JDK and Maven; holds until =ON
 #   make DAEMON=OFF       likewise without build/sidekey-serve, which needs ZooKeeper and librdkafka
+#   make deb              Debian packages, in build/packages; or use cmake --install build
 #   make deps             install the Debian packages that are missing
 #   make demo             a million orders, queried without and with indexes
 #   make demo-hbase       the same with fewer orders on real HBase, which it starts
@@ -18,27 +19,30 @@
 #   make bench-async      the lag and the speed of asynchronous indexes; BENCH=--help has options
 #   make bench-footprint  the time of a one-shot query on HBase, and the memory of a long scan
 
-COPROCESSOR ?= ON
-DAEMON ?= ON
 JOBS ?= $(shell nproc)
 SEEDS ?= 10000
 FIRST ?= 1
 SECONDS ?= 1200
+CHOSEN := $(strip $(foreach part,COPROCESSOR DAEMON POSTGRES, \
+  $(if $(filter command,$(origin $(part))),-DSIDEKEY_$(part)=$($(part)))))
 TOOLS := build/tools/bin
 
 # $(call cmake,FOLDER,OPTIONS,TARGET)
 define cmake
-@test -e $1/build.ninja || cmake -S . -B $1 -G Ninja -DSIDEKEY_COPROCESSOR=$(COPROCESSOR) \
-  -DSIDEKEY_DAEMON=$(DAEMON) $2
+@test -e $1/build.ninja -a -z "$(CHOSEN)" || cmake -S . -B $1 -G Ninja $(CHOSEN) $2
 @cmake --build $1 -j $(JOBS) $(if $3,--target $3)
 endef
 
 .PHONY: all deps demo demo-hbase test test-full soak fuzz model lint format develop sanitize clean
-.PHONY: bench bench-hbase bench-statements bench-async bench-footprint
+.PHONY: deb opensearch bench bench-hbase bench-statements bench-async bench-footprint
 .NOTPARALLEL:
 
 all:
 	$(call cmake,build)
+
+deb: all
+	@rm -rf build/packages
+	@cpack --config build/CPackConfig.cmake
 
 deps:
 	@scripts/deps
@@ -50,9 +54,13 @@ demo-hbase: deps all
 	@tests/cluster/cluster with sh -c \
 	  'scripts/demo build/sidekey "$$SIDEKEY_TEST_HBASE?maintenance=client"'
 
-test: deps all develop sanitize $(TOOLS)/ruff
+test: opensearch deps all develop sanitize $(TOOLS)/ruff
 	@scripts/lint
 	@scripts/test
+
+# First, since make deps cannot install the micromamba that this needs.
+opensearch:
+	@tests/cluster/opensearch prepare
 
 test-full: export SIDEKEY_TEST_FULL = 1
 test-full: test

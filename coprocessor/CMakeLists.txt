@@ -2,8 +2,7 @@
 find_program(JAVAC javac)
 find_program(MAVEN mvn)
 if(NOT JAVAC OR NOT MAVEN)
-  message(FATAL_ERROR "The coprocessor needs a JDK and Maven. Run `make deps`, or leave it out "
-                      "with `make COPROCESSOR=OFF` (for CMake, -DSIDEKEY_COPROCESSOR=OFF).")
+  sidekey_missing(COPROCESSOR "a JDK and Maven")
 endif()
 file(REAL_PATH ${JAVAC} javac)
 get_filename_component(jdk ${javac}/../.. ABSOLUTE)
