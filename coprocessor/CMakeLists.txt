@@ -36,7 +36,8 @@ string(REPLACE x86_64 amd64 arch ${CMAKE_SYSTEM_PROCESSOR}) # as Java's os.arch
 file(GLOB java CONFIGURE_DEPENDS src/sidekey/hbase/*.java)
 set(jar ${PROJECT_BINARY_DIR}/sidekey-coprocessor.jar)
 add_custom_command(OUTPUT ${jar}
-  DEPENDS sidekey_hook ${java} ${jansson_LINK_LIBRARIES} package pom.xml LICENSE.jansson
+  DEPENDS sidekey_hook ${java} ${jansson_LINK_LIBRARIES} pom.xml LICENSE.jansson
+          ${CMAKE_CURRENT_SOURCE_DIR}/package # by its path, as CPack has a target of that name
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package ${jar} ${PROJECT_VERSION} ${arch}
           $<TARGET_FILE:sidekey_hook> ${jansson_LINK_LIBRARIES}
   VERBATIM)
