@@ -106,6 +106,7 @@ static sk_status start_reader(bool *fits, comb *self, const sk_get *get, sk_erro
     sk_table_name name;
     SK_TRY(sk_hbase_resolve(&name, arena, self->session->base.store, get->table->name, err));
     SK_TRY(sk_unpacker_init(&self->unpacker, arena, get->table, get->only, false, err));
+    sk_girth_apply(&self->unpacker, &self->session->girth);
     self->table = name.full;
     self->count = get->key_count;
     self->rows = sk_arena_new(arena, sk_row, self->count);

@@ -124,6 +124,7 @@ static sk_status start_reader(get_reader *reader, const sk_get *get, sk_error *e
     SK_TRY(sk_hbase_resolve(&name, arena, reader->session->base.store, get->table->name, err));
     SK_TRY(sk_unpacker_init(&reader->unpacker, arena, get->table, get->only, get->history, err));
     SK_TRY(sk_unpacker_ask(&reader->unpacker, arena, get->question, err));
+    sk_girth_apply(&reader->unpacker, &reader->session->girth);
     reader->table = name.full;
     reader->keys = get->keys;
     reader->keys_left = get->key_count;

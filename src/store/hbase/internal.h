@@ -8,6 +8,7 @@
  *     scanner, multi       ranges of rows, and lists of them, through every retry
  *     scan, get, mutate    the store's calls, with `unpack` turning cells into rows
  *     comb, race           a get as scans, and the choice between the two
+ *     girth                whether a get names its cells
  *     hfile, bulk_load     rows as files, and their way to the servers
  *
  * Looking up a region is itself a scan, of hbase:meta, whose own place the registry knows. */
@@ -49,6 +50,12 @@ typedef struct sk_race {
     size_t row_bytes;
 } sk_race;
 
+/* How large the rows of one table have been. */
+typedef struct sk_girth {
+    uint64_t table; /* a hash of its name */
+    size_t gets, largest_row;
+} sk_girth;
+
 struct sk_hbase_session {
     sk_session base;
     sk_hbase *store;
@@ -56,6 +63,7 @@ struct sk_hbase_session {
     size_t scanners;  /* that are open, and share its memory */
     sk_arena scratch; /* holds a message while it is made or read; never across a wait */
     sk_race race;
+    sk_girth girth;
     sk_hbase_session *next_idle;
 };
 

@@ -118,6 +118,7 @@ sk_status sk_unpack_row(sk_row *row, sk_unpacker *unpacker, sk_slice *block, sk_
     sk_row_history history = {.times = times};
     const known_cell *likely = unpacker->known;
     sk_raw_cell cell;
+    size_t before = block->size;
 
     *row = (sk_row){0};
     for (sk_slice rest = *block; sk_take_cell(&cell, &rest); *block = rest) {
@@ -137,6 +138,8 @@ sk_status sk_unpack_row(sk_row *row, sk_unpacker *unpacker, sk_slice *block, sk_
             bytes += cell.value.size;
         }
     }
+    if (unpacker->girth)
+        unpacker->girth->largest_row = SK_MAX(unpacker->girth->largest_row, before - block->size);
     bool stamped_live = history.stamp.size && history.stamp.data[0] == SK_STAMP_LIVE;
     row->exists = used || history.others || stamped_live;
     row->cells = pack_values(unpacker->values, used, bytes, arena);

@@ -14,6 +14,7 @@ typedef struct sk_unpacker {
     struct known_cell *known; /* the table's cells and its stamp, in HBase's order */
     size_t known_count;
     sk_slice *values; /* by cell number, while a row is unpacked */
+    sk_girth *girth;  /* NULL, or what takes note of each row's size */
 } sk_unpacker;
 
 /* It lives in the arena. `only` and `history` are as in sk_scan. */
@@ -22,6 +23,9 @@ sk_status sk_unpacker_init(sk_unpacker *unpacker, sk_arena *arena, const sk_stor
 
 /* Makes it unpack the answers to a question instead, unless that is empty. */
 sk_status sk_unpacker_ask(sk_unpacker *unpacker, sk_arena *arena, sk_slice question, sk_error *err);
+
+/* girth.c: may widen the selection of a get. */
+void sk_girth_apply(sk_unpacker *unpacker, sk_girth *girth);
 
 /* Takes the first row off a well-formed cell block. Its key borrows the block, and the rest lives
  * in the arena. An empty block gives a row that does not exist. */

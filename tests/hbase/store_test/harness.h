@@ -55,6 +55,7 @@ void every_address_form_finds_the_cluster(void **state);
 void wrong_addresses_name_their_fault(void **state);
 void small_reads_take_one_round_trip(void **state);
 void large_gets_are_alike_by_either_way(void **state);
+void gets_read_whole_families_until_a_row_is_large(void **state);
 void wide_rows_come_whole(void **state);
 void scans_filter_by_time_and_chance(void **state);
 void keys_at_the_size_limit_work(void **state);

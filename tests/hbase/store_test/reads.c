@@ -168,6 +168,37 @@ void large_gets_are_alike_by_either_way(void **state)
 }
 
 /* Each cell is larger than a batch, so every row comes in parts. */
+/* Asks for the first cell of a row, and returns how many bytes of cells came. */
+static size_t get_first_cell(client *self, harness *h, const sk_slice *key)
+{
+    sk_columns first = {0};
+    sk_columns_add(&first, 0);
+    sk_stream stream = {0};
+    sk_get get = {&h->plain, key, 1, &first};
+    must(self, self->session->ops->get(&stream.reader, self->session, &get, &self->err));
+    size_t size = next_row(self, &stream)->cells.size;
+    sk_reader_close(stream.reader);
+    return size;
+}
+
+void gets_read_whole_families_until_a_row_is_large(void **state)
+{
+    harness *h = *state;
+    const sk_slice *small = fill(h, 'g', 1, packed(h, "x,other family,y"), 0);
+    char cells[3100];
+    snprintf(cells, sizeof cells, "x,,%3000d", 0);
+    const sk_slice *large = fill(h, 'h', 1, packed(h, cells), 0);
+    client fresh;
+    connect_to(&fresh, h, NULL, 0);
+    assert_int_equal(get_first_cell(&fresh, h, large), packed(h, "x").size);
+    for (int i = 0; i < 20; i++)
+        get_first_cell(&fresh, h, small);
+    assert_int_equal(get_first_cell(&fresh, h, small), packed(h, "x,,y").size);
+    assert_true(get_first_cell(&fresh, h, large) > 3000);
+    assert_int_equal(get_first_cell(&fresh, h, large), packed(h, "x").size);
+    disconnect(&fresh);
+}
+
 void wide_rows_come_whole(void **state)
 {
     enum { ROWS = 3, CELL_BYTES = 2200000 };
