@@ -6,6 +6,7 @@
  *     zookeeper, registry  where its master and hbase:meta are now
  *     regions, meta        where any region is: the cache, and the lookups that fill it
  *     scanner, multi       ranges of rows, and lists of them, through every retry
+ *     relay                a long range, by several scanners at once
  *     scan, get, mutate    the store's calls, with `unpack` turning cells into rows
  *     comb, race           a get as scans, and the choice between the two
  *     girth                whether a get names its cells

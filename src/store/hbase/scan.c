@@ -1,4 +1,5 @@
 /* The store's scans and peeks: a scanner's cells, as rows or as they are. */
+#include "store/hbase/relay.h"
 #include "store/hbase/unpack.h"
 
 typedef struct scan_reader {
@@ -6,7 +7,8 @@ typedef struct scan_reader {
     sk_arena arena; /* holds the reader itself */
     const sk_hbase *store;
     const char *table;
-    sk_scanner *scanner;
+    sk_scanner *scanner; /* NULL if the relay reads */
+    sk_relay relay;
     sk_unpacker unpacker;
     sk_slice cells; /* what is left of the scanner's batch */
     sk_arena rows;  /* those of the last read */
@@ -29,7 +31,9 @@ static sk_status read_rows(sk_row *rows, size_t *count, size_t capacity, sk_read
     scan_reader *reader = (scan_reader *)base;
     for (*count = 0; !*count && capacity;) {
         if (!reader->cells.size) {
-            sk_status status = sk_scanner_next(&reader->cells, reader->scanner, err);
+            sk_status status = reader->scanner
+                                   ? sk_scanner_next(&reader->cells, reader->scanner, err)
+                                   : sk_relay_next(&reader->cells, &reader->relay, err);
             if (status) return sk_table_failure(reader->store, reader->table, status, err);
             if (!reader->cells.size) break;
         }
@@ -42,6 +46,7 @@ static void close_reader(sk_reader *base)
 {
     scan_reader *reader = (scan_reader *)base;
     sk_scanner_close(reader->scanner);
+    sk_relay_close(&reader->relay);
     sk_arena_free(&reader->rows);
     sk_arena_free(&reader->arena);
 }
@@ -56,7 +61,9 @@ static sk_status start_reader(scan_reader *reader, sk_session *session, const sk
     SK_TRY(sk_unpacker_ask(&reader->unpacker, &reader->arena, scan->question, err));
     reader->table = name.full;
     sk_scanner_spec spec = {name.full, *scan, reader->unpacker.selection};
-    sk_status status = sk_scanner_open(&reader->scanner, sk_hbase_session_of(session), &spec, err);
+    sk_hbase_session *own = sk_hbase_session_of(session);
+    sk_status status = sk_relay_suits(scan) ? sk_relay_open(&reader->relay, own, &spec, err)
+                                            : sk_scanner_open(&reader->scanner, own, &spec, err);
     return sk_table_failure(reader->store, name.full, status, err);
 }
 

@@ -302,12 +302,26 @@ static uint64_t next_deadline(const sk_scanner *scanner)
     return fixed ? fixed : sk_hbase_deadline(&scanner->session->store->base);
 }
 
+bool sk_scanner_has_paused(const sk_scanner *scanner)
+{
+    return scanner->batch && !scanner->lacking;
+}
+
+bool sk_scanner_add_position(sk_buf *out, sk_scanner *scanner)
+{
+    sk_spot spot = {0};
+    if (!sk_course_next(&spot, &scanner->course)) return false;
+    sk_buf_add(out, spot.key);
+    if (scanner->course.after) sk_buf_add_byte(out, 0);
+    return true;
+}
+
 sk_status sk_scanner_next(sk_slice *cells, sk_scanner *scanner, sk_error *err)
 {
     sk_retry retry = {next_deadline(scanner)};
     drop_answer(scanner);
     for (*cells = (sk_slice){0}; !cells->size;) {
-        if (scanner->batch && !scanner->lacking) grow(scanner);
+        if (sk_scanner_has_paused(scanner)) grow(scanner);
         sk_status status = scanner->call ? SIDEKEY_OK : ask(scanner, retry.deadline, err);
         if (!status && !scanner->call) return SIDEKEY_OK;
         if (!status) status = receive(cells, scanner, retry.deadline, err);
@@ -320,7 +334,7 @@ sk_status sk_scanner_next(sk_slice *cells, sk_scanner *scanner, sk_error *err)
             retry.deadline = next_deadline(scanner);
         }
     }
-    return !scanner->batch || scanner->lacking ? ask(scanner, 0, err) : SIDEKEY_OK;
+    return sk_scanner_has_paused(scanner) ? SIDEKEY_OK : ask(scanner, 0, err);
 }
 
 sk_status sk_scanner_open(sk_scanner **out, sk_hbase_session *session, const sk_scanner_spec *spec,

@@ -35,4 +35,10 @@ sk_status sk_scanner_open(sk_scanner **out, sk_hbase_session *session, const sk_
 sk_status sk_scanner_next(sk_slice *cells, sk_scanner *scanner, sk_error *err);
 void sk_scanner_close(sk_scanner *scanner); /* takes NULL */
 
+/* Whether it has given the rows that were expected, and asks for no more until it is read on. */
+bool sk_scanner_has_paused(const sk_scanner *scanner);
+
+/* Going forward, adds the lowest key that is left, or returns false if none is. */
+bool sk_scanner_add_position(sk_buf *out, sk_scanner *scanner);
+
 #endif

@@ -124,6 +124,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(every_address_form_finds_the_cluster),
         cmocka_unit_test(wrong_addresses_name_their_fault),
         cmocka_unit_test(small_reads_take_one_round_trip),
+        cmocka_unit_test(long_scans_keep_their_order_in_pieces),
         cmocka_unit_test(large_gets_are_alike_by_either_way),
         cmocka_unit_test(gets_read_whole_families_until_a_row_is_large),
         cmocka_unit_test(wide_rows_come_whole),

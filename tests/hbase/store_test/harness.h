@@ -54,6 +54,7 @@ void seeded_operations_match_a_model(void **state);
 void every_address_form_finds_the_cluster(void **state);
 void wrong_addresses_name_their_fault(void **state);
 void small_reads_take_one_round_trip(void **state);
+void long_scans_keep_their_order_in_pieces(void **state);
 void large_gets_are_alike_by_either_way(void **state);
 void gets_read_whole_families_until_a_row_is_large(void **state);
 void wide_rows_come_whole(void **state);

@@ -136,6 +136,26 @@ void small_reads_take_one_round_trip(void **state)
     assert_int_equal(count, 2);
 }
 
+void long_scans_keep_their_order_in_pieces(void **state)
+{
+    enum { ROWS = 9000 };
+    harness *h = *state;
+    const sk_slice *keys = fill(h, 'p', ROWS, packed(h, "x"), 0);
+    /* Ends that give good middles, ends that give poor ones, and one just where a piece ends. */
+    const size_t counts[] = {ROWS - 1, ROWS, ROWS, 2048};
+    const sk_slice ends[] = {keys[ROWS - 1], sk_slice_str("p\xff"), sk_slice_str("q"), keys[2048]};
+    take_requests(h);
+    for (size_t turn = 0; turn < SK_COUNT(ends); turn++) {
+        sk_key_range range = {keys[0], ends[turn]};
+        sk_stream stream = {start_scan(h, (sk_scan){.ranges = &range, 1})};
+        for (size_t i = 0; i < counts[turn]; i++) {
+            assert_slice(next_row(&h->own, &stream)->key, keys[i]);
+            if (turn + i == 0) assert_int_equal(take_requests(h), 3); /* with both halves */
+        }
+        assert_int_equal(drain(&h->own, stream.reader), 0);
+    }
+}
+
 /* A new session's first is by Gets, and its second by a scan. */
 void large_gets_are_alike_by_either_way(void **state)
 {
