@@ -121,13 +121,11 @@ class Entrant:
 
 
 def warm(entrants: list[Entrant], cap: float) -> None:
-    """Shares `cap` seconds among them. After a trial of each, the fastest is served first."""
+    """Shares `cap` seconds among them. After a trial, those far behind get what is left."""
     while cap > 0 and (cold := [e for e in entrants if not e.is_warm]):
-        untried = [e for e in cold if len(e.warm_rates) < TRIAL_SLICES]
-        if untried:
-            entrant = min(untried, key=lambda e: len(e.warm_rates))
-        else:
-            entrant = max(cold, key=lambda e: max(e.warm_rates))
+        best = max(max(e.warm_rates, default=0) for e in cold)
+        due = [e for e in cold if len(e.warm_rates) < TRIAL_SLICES or max(e.warm_rates) > best / 3]
+        entrant = min(due or cold, key=lambda e: len(e.warm_rates))
         sample = entrant.run(1000 + len(entrant.warm_rates), SLICE_SECONDS)
         entrant.warm_rates.append(entrant.rate(sample))
         cap -= sample.elapsed_ns / 1e9
