@@ -17,6 +17,7 @@
 #   make bench-hbase      Sidekey beside Apache Phoenix on HBase: hours, unless BENCH= selects less
 #   make bench-statements loads, joins, updates and the like through the command, on both stores
 #   make bench-async      the lag and the speed of asynchronous indexes; BENCH=--help has options
+#   make bench-hot        cover = 'hot' beside a covering index; bench/hot/run lists its settings
 #   make bench-footprint  the time of a one-shot query on HBase, and the memory of a long scan
 
 JOBS ?= $(shell nproc)
@@ -34,7 +35,7 @@ define cmake
 endef
 
 .PHONY: all deps demo demo-hbase test test-full soak fuzz model lint format develop sanitize clean
-.PHONY: deb opensearch bench bench-hbase bench-statements bench-async bench-footprint
+.PHONY: deb opensearch bench bench-hbase bench-statements bench-async bench-hot bench-footprint
 .NOTPARALLEL:
 
 all:
@@ -106,6 +107,10 @@ bench-statements: deps all
 
 bench-async: deps all
 	@python3 bench/async $(BENCH)
+
+bench-hot: deps
+	$(call cmake,build/develop,-DSIDEKEY_DEVELOP=ON,bench_hot sidekey_cli coprocessor)
+	@tests/cluster/cluster with bench/hot/run build/develop
 
 bench-hbase: deps
 	$(call cmake,build/develop,-DSIDEKEY_DEVELOP=ON,bench_hbase sidekey_cli coprocessor)

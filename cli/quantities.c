@@ -8,6 +8,8 @@
 /* Far above any use, and small enough that no product overflows. */
 static const double LARGEST = 1e12;
 
+enum { SHORTEST_PERIOD_MS = 100 };
+
 /* Returns the unit that follows a number above 0, or NULL if `text` starts with no such number. */
 static const char *read_number(double *number, const char *text)
 {
@@ -69,6 +71,31 @@ static bool read_age(double *ms, const char *text)
         return true;
     }
     return false;
+}
+
+sk_status option_period(uint64_t *ms, const arguments *args, const char *name, sk_error *err)
+{
+    const char *text = option_value(args, name);
+    double period;
+    if (!text) return SIDEKEY_OK;
+    if (!read_age(&period, text) || period < SHORTEST_PERIOD_MS)
+        return refuse(name, text, "a period of at least 0.1s, such as 90s, 30m, 2h or 7d", err);
+    *ms = (uint64_t)SK_MIN(period, LARGEST);
+    return SIDEKEY_OK;
+}
+
+sk_status option_yes_or_no(bool *yes, const arguments *args, const char *name, sk_error *err)
+{
+    const char *text = option_value(args, name);
+    *yes = !text || strcmp(text, "yes") == 0;
+    return *yes || strcmp(text, "no") == 0 ? SIDEKEY_OK : refuse(name, text, "yes or no", err);
+}
+
+sk_status option_check_use(const arguments *args, const char *name, bool is_used, const char *when,
+                           sk_error *err)
+{
+    if (is_used || !option_value(args, name)) return SIDEKEY_OK;
+    return sk_fail(err, SIDEKEY_INVALID, "--%s applies only %s", name, when);
 }
 
 sk_status option_past(int64_t *time, const arguments *args, const char *name, sk_error *err)

@@ -11,6 +11,16 @@ sk_status option_count(uint64_t *count, const arguments *args, const char *name,
 /* Seconds, such as 5 or 0.25. */
 sk_status option_duration(uint64_t *ms, const arguments *args, const char *name, sk_error *err);
 
+/* Such as 90s, 30m, 2h or 7d. Unlike the others, it leaves *ms alone if it was not given. */
+sk_status option_period(uint64_t *ms, const arguments *args, const char *name, sk_error *err);
+
+/* Yes, unless it was given as no. */
+sk_status option_yes_or_no(bool *yes, const arguments *args, const char *name, sk_error *err);
+
+/* Fails if the option was given although it is not used, saying `when` it is. */
+sk_status option_check_use(const arguments *args, const char *name, bool is_used, const char *when,
+                           sk_error *err);
+
 /* Such as 0.01 or 1%: above 0, and up to 1. */
 sk_status option_share(double *share, const arguments *args, const char *name, sk_error *err);
 

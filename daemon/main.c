@@ -1,5 +1,6 @@
 /* sidekey-serve, which `sidekey serve` becomes: its options, its signals and its exit status. */
-#include "store/hbase/hbase.h" /* first, as its parameters would shadow the type `session` */
+#include "catalog/db.h" /* these first, as their parameters would shadow the type `session` */
+#include "store/hbase/hbase.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -16,23 +17,16 @@ static const grammar accepted = {
     (const option_spec[]){{"store", "STORE", NULL}, {"timeout", "SECONDS", NULL}, {0}},
 };
 
-static sk_status check_use(const arguments *args, const char *name, bool is_used, const char *when,
-                           sk_error *err)
-{
-    if (is_used || !option_value(args, name)) return SIDEKEY_OK;
-    return sk_fail(err, SIDEKEY_INVALID, "--%s applies only %s", name, when);
-}
-
 static sk_status check_options(const service_options *o, const arguments *args, sk_error *err)
 {
     bool uses_kafka = o->publish || o->consume;
     const char *with_kafka = "with --publish or --consume";
     const char *with_sink = "to a daemon that listens, as --consume alone does not";
-    SK_TRY(check_use(args, "brokers", uses_kafka, with_kafka, err));
-    SK_TRY(check_use(args, "kafka-settings", uses_kafka, with_kafka, err));
-    SK_TRY(check_use(args, "values", o->publish, "with --publish", err));
-    SK_TRY(check_use(args, "listen", service_listens(o), with_sink, err));
-    SK_TRY(check_use(args, "advertise", service_listens(o), with_sink, err));
+    SK_TRY(option_check_use(args, "brokers", uses_kafka, with_kafka, err));
+    SK_TRY(option_check_use(args, "kafka-settings", uses_kafka, with_kafka, err));
+    SK_TRY(option_check_use(args, "values", o->publish, "with --publish", err));
+    SK_TRY(option_check_use(args, "listen", service_listens(o), with_sink, err));
+    SK_TRY(option_check_use(args, "advertise", service_listens(o), with_sink, err));
     if (o->store && sk_is_hbase_address(o->store)) return SIDEKEY_OK;
     return sk_fail(err, SIDEKEY_INVALID,
                    "serve needs HBase: pass its address with --store, or set SIDEKEY_STORE");
@@ -45,17 +39,16 @@ static sk_status read_options(service_options *o, sk_arena *arena, int argc, cha
     if (argc < 2 || strcmp(argv[1], serve_command.name) != 0)
         return sk_fail(err, SIDEKEY_INVALID, "run this program as 'sidekey serve'");
     SK_TRY(arguments_parse(&args, arena, &accepted, argc, argv, err));
-    const char *store = option_value(&args, "store"), *values = option_value(&args, "values");
+    const char *store = option_value(&args, "store");
     *o = (service_options){
         .store = store ? store : getenv("SIDEKEY_STORE"),
         .listen = option_value(&args, "listen"),
         .advertise = option_value(&args, "advertise"),
         .publish = option_value(&args, "publish"),
         .consume = option_value(&args, "consume"),
-        .with_values = !values || strcmp(values, "yes") == 0,
         .kafka = {option_value(&args, "brokers"), option_value(&args, "kafka-settings")}};
-    if (!o->with_values && strcmp(values, "no") != 0)
-        return sk_fail(err, SIDEKEY_INVALID, "--values takes yes or no, not '%s'", values);
+    SK_TRY(option_yes_or_no(&o->with_values, &args, "values", err));
+    SK_TRY(upkeep_options_read(&o->upkeep, &args, err));
     SK_TRY(option_duration(&o->timeout_ms, &args, "timeout", err));
     return check_options(o, &args, err);
 }

@@ -26,6 +26,7 @@ struct service {
     registration *registration;
     chore ticker;
     consumer *consumer;
+    upkeeper *upkeeper;
 };
 
 static void on_notice(void *context, const char *message)
@@ -93,6 +94,39 @@ static sk_status start_consumer(service *s, sk_error *err)
                           err);
 }
 
+/* An address without ZooKeeper will do for upkeep, as long as nothing asks for edits. */
+static bool can_do_without_edits(const service *s)
+{
+    const service_options *o = s->options;
+    if (!o->upkeep.wanted || o->listen || o->advertise || o->publish || o->consume) return false;
+    sk_session *session = NULL;
+    sk_table_list list = {0};
+    sk_error err;
+    bool can = !sk_session_begin(&session, s->db->store, SK_READ, &err) &&
+               !sk_catalog_list(&list, s->db->catalog, session, &err);
+    for (size_t i = 0; i < list.count; i++)
+        can &= !sk_table_has_async_index(list.tables[i]);
+    sk_table_list_free(&list);
+    sk_session_end(session);
+    return can;
+}
+
+static sk_status start_feed(service *s, sk_error *err)
+{
+    const service_options *o = s->options;
+    if (sk_feed_locate(&s->address, &s->arena, s->feed, err)) {
+        if (!can_do_without_edits(s)) return err->status;
+        log_event("Receiving no edits: %s", err->message);
+        if (s->listener.socket >= 0) close(s->listener.socket);
+        s->listener.socket = -1;
+        return SIDEKEY_OK;
+    }
+    if (o->publish) SK_TRY(publisher_open(&s->publisher, &o->kafka, o->publish, s->feed, err));
+    if (o->consume) SK_TRY(start_consumer(s, err));
+    if (service_listens(o)) SK_TRY(start_sink(s, err));
+    return chore_start(&s->ticker, tick, s, err);
+}
+
 /* All that the options can make fail comes before HBase hears of this daemon. */
 static sk_status start(service *s, sk_error *err)
 {
@@ -106,11 +140,9 @@ static sk_status start(service *s, sk_error *err)
         SK_TRY(listener_open(&s->listener, &s->arena, o->listen, o->advertise, err));
     SK_TRY(sidekey_open(&s->db, o->store, &settings, err));
     SK_TRY(sk_feed_open(&s->feed, s->db, err));
-    SK_TRY(sk_feed_locate(&s->address, &s->arena, s->feed, err));
-    if (o->publish) SK_TRY(publisher_open(&s->publisher, &o->kafka, o->publish, s->feed, err));
-    if (o->consume) SK_TRY(start_consumer(s, err));
-    if (service_listens(o)) SK_TRY(start_sink(s, err));
-    return chore_start(&s->ticker, tick, s, err);
+    SK_TRY(start_feed(s, err));
+    if (!o->upkeep.wanted) return SIDEKEY_OK;
+    return upkeeper_start(&s->upkeeper, &o->upkeep, o->store, o->timeout_ms, err);
 }
 
 sk_status service_start(service **out, const service_options *options, sk_error *err)
@@ -131,6 +163,7 @@ void service_stop(service *s)
     sink_stop(s->sink);
     if (s->listener.socket >= 0) close(s->listener.socket);
     consumer_stop(s->consumer);
+    upkeeper_stop(s->upkeeper);
     chore_stop(&s->ticker);
     publisher_close(s->publisher);
     if (s->feed) sk_feed_close(s->feed);

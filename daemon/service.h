@@ -2,11 +2,14 @@
  *
  *     HBase -> sink -> indexer                             by default
  *     HBase -> sink -> publisher -> Kafka                  --publish
- *                                   Kafka -> consumer -> indexer        --consume */
+ *                                   Kafka -> consumer -> indexer        --consume
+ *
+ * Beside any of those runs the upkeeper. */
 #ifndef DAEMON_SERVICE_H
 #define DAEMON_SERVICE_H
 
 #include "kafka/client.h"
+#include "upkeeper.h"
 
 /* The strings are NULL where the option was not given. */
 typedef struct service_options {
@@ -16,6 +19,7 @@ typedef struct service_options {
     const char *publish, *consume; /* topics */
     bool with_values;
     kafka_options kafka;
+    upkeep_options upkeep;
 } service_options;
 
 static inline bool service_listens(const service_options *options)

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "catalog/heat.h"
+
 enum { DEFAULT_SCAN_LIMIT = 100000 };
 
 sk_status sk_db_open(sidekey_db **db, sk_store *store, const sidekey_options *options,
@@ -17,6 +19,7 @@ sk_status sk_db_open(sidekey_db **db, sk_store *store, const sidekey_options *op
     self->store = store;
     sk_status status = sk_copy_sized(&self->options, sizeof self->options, options, err);
     if (!status) status = sk_catalog_open(&self->catalog, err);
+    if (!status) status = sk_heat_open(&self->heat, err);
     if (!status) return SIDEKEY_OK;
     sidekey_close(self);
     *db = NULL;
@@ -26,6 +29,7 @@ sk_status sk_db_open(sidekey_db **db, sk_store *store, const sidekey_options *op
 void sidekey_close(sidekey_db *db)
 {
     if (!db) return;
+    sk_heat_close(db->heat, db->store);
     db->store->ops->close(db->store);
     sk_catalog_close(db->catalog);
     for (size_t i = 0; i < SK_COUNT(db->idle_http); i++)

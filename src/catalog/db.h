@@ -8,6 +8,7 @@ struct sidekey_db {
     sk_store *store;
     sk_catalog *catalog;
     sidekey_options options;
+    struct sk_heat *heat;
     /* Idle connections to search servers, which search/http.c keeps here. */
     void *_Atomic idle_http[8];
     void (*_Atomic close_http)(void *idle);

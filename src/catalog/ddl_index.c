@@ -1,6 +1,8 @@
 /* CREATE INDEX, but for its predicate. */
 #include "catalog/ddl_parser.h"
 
+enum { DEFAULT_COVER_BYTES = 64 << 20 };
+
 static const sk_refusal REFUSALS[] = {
     {"USING", "USING goes between the table's name and the columns"},
     {"COLLATE", sk_no_collate},
@@ -48,12 +50,33 @@ static sk_status read_nulls(void *target, sk_parser *p)
     return SIDEKEY_OK;
 }
 
+static sk_status read_cover(void *target, sk_parser *p)
+{
+    static const char *const NAMES[] = {"all", "hot"};
+    size_t choice;
+    SK_TRY(sk_parse_choice(&choice, p, NAMES, SK_COUNT(NAMES)));
+    ((sk_index *)target)->hot = choice == 1;
+    return SIDEKEY_OK;
+}
+
+static sk_status finish_cover(sk_index *index, sk_parser *p)
+{
+    if (index->hot_bytes && !index->hot)
+        return sk_parser_refuse(p, "cover_size needs cover = 'hot'");
+    if (index->hot && !index->covered_count)
+        return sk_parser_refuse(p, "cover = 'hot' needs INCLUDE, with a column that is not a key");
+    if (index->hot && !index->hot_bytes) index->hot_bytes = DEFAULT_COVER_BYTES;
+    return SIDEKEY_OK;
+}
+
 static const sk_option OPTIONS[] = {
     {"buckets", read_buckets},
     {"salt", read_salt},
     {"maintenance", read_maintenance},
     {"on_failure", read_on_failure},
     {"nulls", read_nulls},
+    {"cover", read_cover},
+    {"cover_size", sk_parse_cover_size, offsetof(sk_index, hot_bytes)},
     {"block_encoding", sk_parse_block_encoding, offsetof(sk_index, tuning)},
     {"compression", sk_parse_compression, offsetof(sk_index, tuning)},
     {"memstore", sk_parse_memstore, offsetof(sk_index, tuning)},
@@ -145,6 +168,7 @@ sk_status sk_ddl_define_index(sk_index *index, sk_arena *arena, const char *sql,
         }
     }
     if (searches) return sk_finish_search_index(index, &p, table);
+    SK_TRY(finish_cover(index, &p));
     return index->nulls == SK_NULLS_SKIP ? sk_index_skip_nulls(index, arena, table, err)
                                          : SIDEKEY_OK;
 }

@@ -111,6 +111,7 @@ void sk_add_alternative(sk_buf *list, const char *item, size_t i, size_t count);
 sk_status sk_parse_block_encoding(void *tuning, sk_parser *p);
 sk_status sk_parse_compression(void *tuning, sk_parser *p);
 sk_status sk_parse_memstore(void *tuning, sk_parser *p);
+sk_status sk_parse_cover_size(void *bytes, sk_parser *p); /* a uint64_t, unlike the others */
 sk_status sk_parse_regions(void *tuning, sk_parser *p);
 sk_status sk_parse_retuning(sk_tuning *tuning, sk_parser *p);
 

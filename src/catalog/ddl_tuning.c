@@ -5,7 +5,7 @@
 #include "core/ascii.h"
 
 #define LEAST_MEMSTORE (UINT64_C(1) << 20) /* the master refuses less */
-#define MOST_MEMSTORE (UINT64_C(16) << 30)
+#define MOST_BYTES (UINT64_C(16) << 30)
 
 enum { MOST_REGIONS = 1024 };
 
@@ -43,16 +43,25 @@ static uint64_t read_size(sk_slice text)
     return 0;
 }
 
-sk_status sk_parse_memstore(void *tuning, sk_parser *p)
+/* `span` says `least` and MOST_BYTES in words. */
+static sk_status parse_size(uint64_t *bytes, sk_parser *p, uint64_t least, const char *span)
 {
     sk_parser start = *p;
     const char *text = "";
     if (p->token.kind == SK_TOKEN_STRING) SK_TRY(sk_parse_string(&text, p, "a size"));
-    uint64_t bytes = read_size(sk_slice_str(text));
-    if (bytes < LEAST_MEMSTORE || bytes > MOST_MEMSTORE)
-        return sk_parser_expected(&start, "a size from '1MB' to '16GB', in quotes");
-    ((sk_tuning *)tuning)->memstore_bytes = bytes;
-    return SIDEKEY_OK;
+    *bytes = read_size(sk_slice_str(text));
+    if (*bytes >= least && *bytes <= MOST_BYTES) return SIDEKEY_OK;
+    return sk_parser_expected(&start, "a size from %s, in quotes", span);
+}
+
+sk_status sk_parse_memstore(void *tuning, sk_parser *p)
+{
+    return parse_size(&((sk_tuning *)tuning)->memstore_bytes, p, LEAST_MEMSTORE, "'1MB' to '16GB'");
+}
+
+sk_status sk_parse_cover_size(void *bytes, sk_parser *p)
+{
+    return parse_size(bytes, p, 1, "'1KB' to '16GB'");
 }
 
 sk_status sk_parse_regions(void *tuning, sk_parser *p)

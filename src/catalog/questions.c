@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "store/stream.h"
 
-static const sk_slice LOWEST_KEY = {(const uint8_t *)"", 1};
+const sk_slice sk_lowest_key = {(const uint8_t *)"", 1};
 
 /* Asks each region, and sets *unanimous if all give the answer `usual`. */
 static sk_status ask_regions(bool *unanimous, sk_arena *arena, sk_session *session, sk_get get,
@@ -15,7 +15,7 @@ static sk_status ask_regions(bool *unanimous, sk_arena *arena, sk_session *sessi
     sk_slice *keys = sk_arena_new(arena, sk_slice, get.key_count);
     if (!keys) return sk_no_memory(err);
     for (size_t i = 0; i < get.key_count; i++)
-        keys[i] = i ? regions[i].start : LOWEST_KEY;
+        keys[i] = i ? regions[i].start : sk_lowest_key;
     get.keys = keys;
 
     sk_reader *reader;
@@ -61,7 +61,7 @@ sk_status sk_ask_about_file(uint64_t *file, sk_session *session, const sk_table 
 {
     sk_buf question = {0};
     sk_buf_printf(&question, "file %s", other);
-    sk_get get = {&table->stored, &LOWEST_KEY, 1, .question = sk_buf_slice(&question)};
+    sk_get get = {&table->stored, &sk_lowest_key, 1, .question = sk_buf_slice(&question)};
     sk_reader *reader = NULL;
     sk_row answer;
     size_t count;

@@ -7,6 +7,9 @@
 /* For a scan: each row comes as in core/versions.h. */
 #define SK_ASK_VERSIONS "versions"
 
+/* A key in the first region of any table. */
+extern const sk_slice sk_lowest_key;
+
 /* Returns once every region knows the table's indexes as they are now, and the writes that did not
  * are over. Fails if a region cannot maintain them. */
 sk_status sk_ask_to_drain(sk_session *session, const sk_table *table, sk_error *err);

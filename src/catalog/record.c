@@ -20,11 +20,14 @@ static const char *const MODES[] = {[SK_MAINTENANCE_DEFAULT] = "client",
                                     [SK_MAINTENANCE_COPROCESSOR] = "coprocessor",
                                     [SK_MAINTENANCE_ASYNC] = "async"};
 
-void sk_index_name_trail(sk_index *index, sk_arena *arena)
+void sk_index_name_annexes(sk_index *index, sk_arena *arena)
 {
     if (sk_index_is_async(index) && !sk_index_is_search(index))
         index->trail = (sk_stored_table){sk_arena_printf(arena, "%s_trail", index->stored.name),
                                          ~index->stored.id, &sk_entry_cell, 1};
+    if (sk_index_covers_hot(index) && index->maintenance == SK_MAINTENANCE_CLIENT)
+        index->heat = (sk_stored_table){sk_arena_printf(arena, "%s_heat", index->stored.name),
+                                        ~index->stored.id, &sk_entry_cell, 1};
 }
 
 const char *sk_maintenance_name(sk_maintenance mode)
@@ -179,7 +182,7 @@ static sk_status read_index(sk_index *index, sk_arena *arena, const sk_table *ta
     read_numbers((int64_t *)index->basis, SK_BASIS_COUNT, json_object_get(record, "basis"));
     read_numbers((int64_t *)index->files, SK_BASIS_COUNT, json_object_get(record, "files"));
     sk_index_derive_columns(index, table);
-    sk_index_name_trail(index, arena);
+    sk_index_name_annexes(index, arena);
     return arena->failed ? sk_no_memory(err) : SIDEKEY_OK;
 }
 

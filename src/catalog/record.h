@@ -19,8 +19,9 @@
 /* The cells of every index's table. */
 extern const sk_cell_name sk_entry_cell;
 
-/* Names the trail, if the index needs one, after its table. The caller checks arena->failed. */
-void sk_index_name_trail(sk_index *index, sk_arena *arena);
+/* Names `trail` and `heat`, where needed, after the index's table. The caller checks arena->failed.
+ */
+void sk_index_name_annexes(sk_index *index, sk_arena *arena);
 
 /* The mode and the state as users see them. */
 const char *sk_maintenance_name(sk_maintenance mode);

@@ -40,6 +40,12 @@ sk_slice sk_entry_hint(void)
     return sk_slice_of(CELLS, sizeof CELLS);
 }
 
+sk_slice sk_entry_bare(void)
+{
+    static const uint8_t CELLS[] = {SK_CELL_SET + 1, 0};
+    return sk_slice_of(CELLS, sizeof CELLS);
+}
+
 void sk_entry_add_cells(sk_buf *out, const sk_table *table, const sk_index *index,
                         const sk_value *row)
 {
@@ -70,6 +76,13 @@ uint8_t sk_entry_flags(sk_slice cells)
     sk_slice cell;
     sk_cells_take(&cell, &cells);
     return cell.size ? cell.data[0] : 0;
+}
+
+uint32_t sk_entry_covered_size(sk_slice cells)
+{
+    sk_slice cell;
+    sk_cells_take(&cell, &cells);
+    return cell.size && !cell.data[0] ? (uint32_t)cell.size - 1 : 0;
 }
 
 /* Skips key columns `first` up to `end`; false if the bytes end first. */
@@ -137,7 +150,8 @@ bool sk_entry_decode(sk_value *row, sk_slice *row_key, const sk_table *table, co
         return false;
     for (size_t i = 0; i < index->key_count; i++)
         if (!take_column(row, &key, table, index->keys[i], wanted, arena)) return false;
-    for (size_t i = 0; i < index->covered_count; i++)
+    bool bare = !covered.size && sk_index_covers_hot(index);
+    for (size_t i = 0; !bare && i < index->covered_count; i++)
         if (!take_column(row, &covered, table, (sk_key_column){index->covered[i], false}, wanted,
                          arena))
             return false;

@@ -5,8 +5,8 @@
  *
  * The bucket is one byte, present if the index has several. Values are as in keycode.h. The indexed
  * ones end after SK_ENTRY_VALUES_MAX bytes even if that *cuts* one; cut entries still sort
- * correctly among the others, but not among themselves. The catalog record holds this format's
- * version. */
+ * correctly among the others, but not among themselves. With cover = 'hot', a settled entry may be
+ * *bare*: its cell ends after the flags. The catalog record holds this format's version. */
 #ifndef SK_CORE_ENTRY_H
 #define SK_CORE_ENTRY_H
 
@@ -25,6 +25,24 @@ sk_slice sk_entry_hint(void);
 
 /* The flags in an entry's packed cells. */
 uint8_t sk_entry_flags(sk_slice cells);
+
+/* The packed cells of every bare entry. */
+sk_slice sk_entry_bare(void);
+
+/* Whether the entry vouches for its key, but lacks the index's covered values. */
+static inline bool sk_entry_is_bare(const sk_index *index, sk_slice cells)
+{
+    return sk_index_covers_hot(index) && sk_slice_equal(cells, sk_entry_bare());
+}
+
+/* The bytes of covered values that a reader may take from an entry with these packed cells. */
+uint32_t sk_entry_covered_size(sk_slice cells);
+
+/* Whether the entry was bare, and has gained its values. */
+static inline bool sk_entry_is_promoted(const sk_index *index, sk_slice cells)
+{
+    return sk_index_covers_hot(index) && sk_entry_covered_size(cells);
+}
 
 /* ---- From a decoded row, which holds at least the index's `inputs` --------------------------- */
 
@@ -90,7 +108,8 @@ static inline bool sk_entry_is_plain(sk_slice key, sk_slice cells)
 }
 
 /* Sets those of the `wanted` columns that a trusted entry holds or that the index's WHERE fixes,
- * and *row_key. Returns false if the entry is malformed. The caller checks arena->failed. */
+ * and *row_key. Returns false if the entry is malformed. A bare one sets no covered column. The
+ * caller checks arena->failed. */
 bool sk_entry_decode(sk_value *row, sk_slice *row_key, const sk_table *table, const sk_index *index,
                      const sk_columns *wanted, sk_slice key, sk_slice cells, sk_arena *arena);
 

@@ -274,7 +274,7 @@ static sk_status foresee(sk_buf *outlook, sk_planner *planner, sk_slice row_key,
         else if (status)
             return status;
     }
-    SK_TRY(sk_plan_lasting(planner, row_key, (sk_row_state){0}, future->likely, err));
+    SK_TRY(sk_plan_in_full(planner, row_key, (sk_row_state){0}, future->likely, err));
     for (size_t i = 0; i < planner->step_count; i++)
         if (is_firm(future, planner, planner->steps[i].index))
             SK_TRY(keep(outlook, planner, planner->steps[i], err));
@@ -322,6 +322,7 @@ static sk_status compare(sk_planner *planner, sk_buf *before, sk_buf *after, boo
         if (!find(after, old)) *steps++ = (sk_index_step){.index = old->index, .retired = old->key};
     }
     planner->step_count = (size_t)(steps - planner->steps);
+    sk_plan_strip(planner);
     return SIDEKEY_OK;
 }
 

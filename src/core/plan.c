@@ -72,7 +72,7 @@ static bool plan_index(sk_index_step *step, sk_planner *planner, sk_slice row_ke
     return changes;
 }
 
-sk_status sk_plan_lasting(sk_planner *planner, sk_slice row_key, sk_row_state before,
+sk_status sk_plan_in_full(sk_planner *planner, sk_slice row_key, sk_row_state before,
                           sk_row_state after, sk_error *err)
 {
     if (planner->bad_count) planner->bad = (sk_columns){0};
@@ -102,6 +102,23 @@ sk_status sk_plan_lasting(sk_planner *planner, sk_slice row_key, sk_row_state be
         sk_take_bytes(&step->cells, &bytes, step->cells.size);
         sk_take_bytes(&step->retired, &bytes, step->retired.size);
     }
+    return SIDEKEY_OK;
+}
+
+void sk_plan_strip(sk_planner *planner)
+{
+    for (size_t i = 0; !planner->in_full && i < planner->step_count; i++) {
+        sk_index_step *step = &planner->steps[i];
+        if (sk_entry_is_promoted(&planner->table->indexes[step->index], step->cells))
+            step->cells = sk_entry_bare();
+    }
+}
+
+sk_status sk_plan_lasting(sk_planner *planner, sk_slice row_key, sk_row_state before,
+                          sk_row_state after, sk_error *err)
+{
+    SK_TRY(sk_plan_in_full(planner, row_key, before, after, err));
+    sk_plan_strip(planner);
     return SIDEKEY_OK;
 }
 

@@ -3,7 +3,10 @@
  * Given the row before and after, it names for every index whose entry changes the entry to put
  * and the one that retires. Each write protocol runs the same plan. Inside one transaction it puts
  * the first and erases the second. Without one it *announces* both as pending, commits the row,
- * and then *settles*: puts the first and erases the second. */
+ * and then *settles*: puts the first and erases the second.
+ *
+ * With cover = 'hot' an entry is put bare, but it still counts as changed whenever its covered
+ * values would. So a write need not know whether the entry has been promoted. */
 #ifndef SK_CORE_PLAN_H
 #define SK_CORE_PLAN_H
 
@@ -35,6 +38,7 @@ typedef struct sk_planner {
     const sk_table *table;
     const sk_index *only;
     sk_maintenance mode; /* if set after init, it plans only for the indexes in this mode */
+    bool in_full;        /* if set after init, no entry is bare */
     sk_decoder decoder;
     sk_value *before, *after;
     sk_index_step *one_each;
@@ -55,6 +59,11 @@ void sk_planner_free(sk_planner *planner);
 
 /* Whether it plans for the index at this place in the table's. */
 bool sk_planner_covers(const sk_planner *planner, size_t index);
+
+/* The two halves of sk_plan_lasting(). */
+sk_status sk_plan_in_full(sk_planner *planner, sk_slice row_key, sk_row_state before,
+                          sk_row_state after, sk_error *err);
+void sk_plan_strip(sk_planner *planner);
 
 /* The two kinds of plan: for a table whose cells last, and for one whose cells expire. */
 sk_status sk_plan_lasting(sk_planner *planner, sk_slice row_key, sk_row_state before,

@@ -126,7 +126,9 @@ typedef struct sk_index {
     sk_salt salt;
     sk_tuning tuning;
     sk_search_options search;
-    bool journals; /* on_failure = 'journal' */
+    bool journals;      /* on_failure = 'journal' */
+    bool hot;           /* cover = 'hot', ... */
+    uint64_t hot_bytes; /* ... and its budget for covered values */
     /* Whether rows whose first key column is NULL have entries. Skipping them is one more
      * restriction in `where`, which sk_index_skip_nulls() adds. */
     enum { SK_NULLS_DEFAULT, SK_NULLS_KEEP, SK_NULLS_SKIP } nulls;
@@ -139,6 +141,7 @@ typedef struct sk_index {
     uint64_t files[SK_BASIS_COUNT];
     sk_stored_table journal; /* if it journals: like `stored`, with the same keys */
     sk_stored_table trail;   /* `async` mode: see index/trail.h */
+    sk_stored_table heat;    /* cover = 'hot' in `client` mode: see catalog/heat.h */
     sk_basis broken;         /* SK_INDEX_OUTDATED: the part that changed */
     sk_stored_table stored;
     sk_columns inputs; /* the columns that an entry depends on */
@@ -202,6 +205,12 @@ static inline bool sk_index_is_coprocessed(const sk_index *index)
 static inline bool sk_index_is_async(const sk_index *index)
 {
     return index->maintenance == SK_MAINTENANCE_ASYNC;
+}
+
+/* Whether entries hold their covered values only while queries keep asking for them. */
+static inline bool sk_index_covers_hot(const sk_index *index)
+{
+    return index->hot;
 }
 
 /* Whether the daemon keeps it in step. */

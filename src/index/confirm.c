@@ -93,7 +93,7 @@ static sk_status check_indexes(const sk_view *view, const sk_suspect_entry *batc
 static bool is_conclusive(sk_streak *streak, const sk_table *table, const sk_confirmed *entry,
                           uint64_t digest, int64_t version)
 {
-    return !sk_is_fault(sk_judge(entry->expected, entry->stored)) ||
+    return !sk_is_fault(sk_judge(entry->index, entry->expected, entry->stored)) ||
            sk_streak_convicts(streak, table, digest + (uint64_t)version);
 }
 
@@ -149,6 +149,7 @@ sk_status sk_confirm(const sk_view *view, sk_sorter *suspects, sk_confirmed_visi
 {
     confirmer self = {.view = view, .visit = visit, .context = context};
     sk_status status = sk_planner_init(&self.planner, view->table, NULL, false, err);
+    self.planner.in_full = true;
     if (!status) status = sk_suspects_visit(suspects, visit_batch, &self, err);
     sk_planner_free(&self.planner);
     sk_arena_free(&self.arena);

@@ -44,6 +44,10 @@ sk_status sk_choose_mode(sk_index *index, sk_definer *self, sk_error *err)
     if (index->journals && !sk_index_is_coprocessed(index))
         return sk_fail(err, SIDEKEY_INVALID,
                        "on_failure = 'journal' needs maintenance = 'coprocessor'");
+    if (sk_index_covers_hot(index) && sk_index_is_async(index))
+        return sk_fail(err, SIDEKEY_INVALID,
+                       "cover = 'hot' needs maintenance = 'coprocessor' or 'client': an 'async' "
+                       "index always looks its rows up");
     if (index->nulls) return SIDEKEY_OK;
 
     /* If a row needs some cell to have an entry, writes to other columns need not read the row. */

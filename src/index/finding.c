@@ -6,10 +6,12 @@
 #include "core/entry.h"
 #include "core/row.h"
 
-sidekey_verdict sk_judge(const sk_slice *expected, const sk_slice *stored)
+sidekey_verdict sk_judge(const sk_index *index, const sk_slice *expected, const sk_slice *stored)
 {
     if (!stored) return expected ? SIDEKEY_MISSING : SIDEKEY_EXCLUDED;
     if (expected && sk_slice_equal(*expected, *stored)) return SIDEKEY_SOUND;
+    if (expected && sk_entry_is_promoted(index, *expected) && sk_entry_is_bare(index, *stored))
+        return SIDEKEY_SOUND;
     if (sk_entry_flags(*stored)) return SIDEKEY_PENDING; /* no reader takes its word */
     return expected ? SIDEKEY_STALE : SIDEKEY_ORPHAN;
 }
@@ -42,7 +44,7 @@ static const char *name_of(sk_arena *arena, const char *name)
 sidekey_finding sk_find_entry(sk_arena *arena, const sk_table *table, const sk_index *index,
                               sk_slice key, const sk_slice *expected, const sk_slice *stored)
 {
-    sidekey_verdict verdict = sk_judge(expected, stored);
+    sidekey_verdict verdict = sk_judge(index, expected, stored);
     const sk_slice *cells = stored ? stored : expected;
     sk_buf row_key = {0}, detail = {0};
     sk_entry entry;

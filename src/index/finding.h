@@ -7,7 +7,7 @@
 
 /* The verdict on one entry key. `expected` is the cells that the row yields under that key and
  * `stored` those that the index holds; either is NULL if there are none. */
-sidekey_verdict sk_judge(const sk_slice *expected, const sk_slice *stored);
+sidekey_verdict sk_judge(const sk_index *index, const sk_slice *expected, const sk_slice *stored);
 
 static inline bool sk_is_fault(sidekey_verdict verdict)
 {

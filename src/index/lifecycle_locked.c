@@ -6,10 +6,17 @@
 #include "catalog/record.h"
 #include "index/build.h"
 #include "index/definer.h"
+#include "index/logbook.h"
 
 static sk_status drop_stored(sk_definer *self, const sk_stored_table *stored, sk_error *err)
 {
     return self->view.session->ops->drop_table(self->view.session, stored, err);
+}
+
+static sk_status drop_entries(sk_definer *self, const sk_index *index, sk_error *err)
+{
+    SK_TRY(sk_logbook_erase(self->view.session, index, err));
+    return drop_stored(self, &index->stored, err);
 }
 
 static sk_status create_table(sk_table *table, sk_definer *self, const char *sql, sk_error *err)
@@ -24,7 +31,7 @@ static sk_status drop_table(sk_definer *self, sk_error *err)
 {
     const sk_table *table = self->view.table;
     for (size_t i = 0; i < table->index_count; i++)
-        SK_TRY(drop_stored(self, &table->indexes[i].stored, err));
+        SK_TRY(drop_entries(self, &table->indexes[i], err));
     return drop_stored(self, &table->stored, err);
 }
 
@@ -35,9 +42,13 @@ static sk_status create_index(sk_definer *self, const char *name, sk_index index
     if (sk_index_is_search(&index))
         return sk_fail(err, SIDEKEY_INVALID,
                        "a search index follows HBase's log, so it works only on HBase");
+    if (sk_index_covers_hot(&index))
+        return sk_fail(err, SIDEKEY_INVALID,
+                       "cover = 'hot' needs HBase and its daemon: on the embedded store, leave it "
+                       "out to cover every entry");
     sk_session *session = self->view.session;
     const sk_index *old = sk_table_find_index(self->view.table, name);
-    if (old) SK_TRY(drop_stored(self, &old->stored, err));
+    if (old) SK_TRY(drop_entries(self, old, err));
 
     char stored_name[2 * SK_MAX_NAME + 2];
     snprintf(stored_name, sizeof stored_name, "%s.%s", self->view.table->name, index.name);
@@ -65,7 +76,7 @@ static sk_status disable_index(sk_definer *self, const char *name, sk_error *err
 
 static sk_status drop_index(sk_definer *self, const char *name, sk_error *err)
 {
-    SK_TRY(drop_stored(self, &sk_table_find_index(self->view.table, name)->stored, err));
+    SK_TRY(drop_entries(self, sk_table_find_index(self->view.table, name), err));
     return sk_definer_save_index(self, name, NULL, NULL, err);
 }
 

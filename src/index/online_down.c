@@ -1,6 +1,7 @@
 /* Takes indexes and tables on a cluster down. */
 #include "index/checkpoint.h"
 #include "index/coprocessed.h"
+#include "index/logbook.h"
 #include "index/online.h"
 #include "index/peering.h"
 #include "index/search_index.h"
@@ -46,6 +47,7 @@ sk_status sk_drop_index_tables(const sk_view *view, const sk_index *index, sk_er
     else
         SK_TRY(session->ops->drop_table(session, &index->stored, err));
     if (index->journal.name) SK_TRY(session->ops->drop_table(session, &index->journal, err));
+    if (index->heat.name) SK_TRY(session->ops->drop_table(session, &index->heat, err));
     return index->trail.name ? session->ops->drop_table(session, &index->trail, err) : SIDEKEY_OK;
 }
 
@@ -64,6 +66,7 @@ sk_status sk_take_down(sk_definer *self, const char *const *names, size_t count,
         sk_staging_remove(staging);
         SK_TRY(sk_checkpoint_remove(self->view.session, index, err));
         SK_TRY(sk_drop_index_tables(&self->view, index, err));
+        SK_TRY(sk_logbook_erase(self->view.session, index, err));
     }
     return SIDEKEY_OK;
 }

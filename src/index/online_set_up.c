@@ -36,7 +36,7 @@ static sk_status name_index_table(sk_index *index, sk_definer *self, sk_error *e
     if (index->journals)
         index->journal = (sk_stored_table){sk_arena_str(&self->arena, sk_buf_slice(&name)), ~id,
                                            &sk_entry_cell, 1};
-    if (index->stored.name) sk_index_name_trail(index, &self->arena);
+    if (index->stored.name) sk_index_name_annexes(index, &self->arena);
     bool failed = name.failed || self->arena.failed;
     sk_buf_free(&name);
     return failed ? sk_no_memory(err) : SIDEKEY_OK;
@@ -99,6 +99,8 @@ static sk_status create_tables(sk_index *index, sk_definer *self, const sk_bluep
     SK_TRY(sk_cluster_of(self)->create(session, blueprint, err));
     SK_TRY(sk_basis_take(index, SK_BASIS_INDEX_TABLE, session, self->view.table, err));
     if (index->trail.name) SK_TRY(create_trail(index, self, blueprint, err));
+    if (index->heat.name)
+        SK_TRY(sk_cluster_of(self)->create(session, &(sk_blueprint){.table = &index->heat}, err));
     if (!index->journals) return SIDEKEY_OK;
     SK_TRY(sk_cluster_of(self)->create(session, &(sk_blueprint){.table = &index->journal}, err));
     return sk_basis_take(index, SK_BASIS_JOURNAL, session, self->view.table, err);

@@ -3,6 +3,7 @@
 #define SK_INDEX_PACE_H
 
 #include "catalog/db.h"
+#include "index/stretch.h"
 
 typedef struct sk_pace {
     const sidekey_db *db;
@@ -10,6 +11,7 @@ typedef struct sk_pace {
     /* If set, called at each advance. It may stop the work by failing. */
     sk_status (*tick)(void *context, sk_error *err);
     void *context;
+    sk_stretch *stretch; /* if set, only that part of a table is read */
 
     const char *step;
     uint64_t done, total;

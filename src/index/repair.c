@@ -9,6 +9,7 @@
 
 typedef struct repairer {
     sk_view *view;
+    bool promotes;
     sk_arena arena; /* for one batch */
 
     sk_planner planner; /* with transactions */
@@ -77,6 +78,7 @@ static sk_status decide(sk_intent *intent, void *context, size_t job, const sk_r
                         sk_planner *planner, sk_error *err)
 {
     repairer *self = context;
+    planner->in_full = self->promotes;
     SK_TRY(sk_plan_row(planner, row, err));
     *intent = (sk_intent){.after = sk_state_of(row), .steps = self->steps};
     for (const sk_suspect_entry *suspect = self->firsts[job]; suspect < self->firsts[job + 1];
@@ -111,15 +113,16 @@ static sk_status repair_as_client(repairer *self, sk_suspect_entry *batch, size_
 }
 
 /* Makes the note for the suspects that share the first one's row, and returns how many they are. */
-static size_t write_note(sk_buf *note, const sk_suspect_entry *suspects, size_t limit)
+static size_t write_note(repairer *self, const sk_suspect_entry *suspects, size_t limit)
 {
+    sk_buf *note = &self->note;
     size_t count = 0;
     int64_t floor = 0;
     for (; count < limit && sk_slice_equal(suspects[count].row_key, suspects->row_key); count++)
         floor = SK_MAX(floor, suspects[count].version);
     sk_buf_clear(note);
     sk_buf_add_byte(note, SK_NOTE_REPAIR);
-    sk_buf_add_be(note, 8, (uint64_t)floor);
+    sk_buf_add_be(note, 8, (uint64_t)floor | (self->promotes ? SK_NOTE_PROMOTES : 0));
     for (size_t i = 0; i < count; i++) {
         sk_buf_add_be(note, 8, suspects[i].index_id);
         sk_buf_add_be(note, 4, suspects[i].key.size);
@@ -136,7 +139,7 @@ static sk_status repair_by_notes(repairer *self, const sk_suspect_entry *batch, 
     for (size_t done = 0; done < count;) {
         sk_mutation *repair = &write.mutations[write.count++];
         repair->key = batch[done].row_key;
-        done += write_note(&self->note, batch + done, count - done);
+        done += write_note(self, batch + done, count - done);
         repair->note = sk_arena_copy(&self->arena, sk_buf_slice(&self->note));
         if (self->note.failed || self->arena.failed) return sk_no_memory(err);
     }
@@ -168,10 +171,9 @@ static sk_status visit_on_cluster(void *context, sk_suspect_entry *batch, size_t
     return ours ? repair_as_client(self, batch, ours, err) : SIDEKEY_OK;
 }
 
-sk_status sk_repair(sk_view *view, sk_sorter *suspects, sk_error *err)
+static sk_status repair(repairer self, sk_sorter *suspects, sk_error *err)
 {
-    repairer self = {.view = view};
-    sk_status status = view->session->ops->cluster
+    sk_status status = self.view->session->ops->cluster
                            ? sk_suspects_visit(suspects, visit_on_cluster, &self, err)
                            : repair_locked(&self, suspects, err);
     sk_writeset_free(&self.set);
@@ -179,4 +181,23 @@ sk_status sk_repair(sk_view *view, sk_sorter *suspects, sk_error *err)
     sk_arena_free(&self.arena);
     sk_buf_free(&self.note);
     return status;
+}
+
+sk_status sk_repair(sk_view *view, sk_sorter *suspects, sk_error *err)
+{
+    return repair((repairer){.view = view}, suspects, err);
+}
+
+sk_status sk_repair_beside(const sk_view *view, sk_sorter *suspects, sk_error *err)
+{
+    sk_view writing;
+    SK_TRY(sk_view_open(&writing, view->db, SK_WRITE, view->table->name, err));
+    sk_status status = sk_repair(&writing, suspects, err);
+    sk_view_close(&writing);
+    return status;
+}
+
+sk_status sk_promote(sk_view *view, sk_sorter *suspects, sk_error *err)
+{
+    return repair((repairer){.view = view, .promotes = true}, suspects, err);
 }

@@ -13,4 +13,10 @@
  * were noted are passed over. */
 sk_status sk_repair(sk_view *view, sk_sorter *suspects, sk_error *err);
 
+/* Likewise through a view of its own, which leaves the caller's as it is. */
+sk_status sk_repair_beside(const sk_view *view, sk_sorter *suspects, sk_error *err);
+
+/* On a cluster: the repair that gives bare entries their covered values. Any other takes them. */
+sk_status sk_promote(sk_view *view, sk_sorter *suspects, sk_error *err);
+
 #endif

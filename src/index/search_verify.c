@@ -173,17 +173,24 @@ static sk_status check_hits(checker *self, sk_hits *hits, sk_error *err)
 {
     double share = self->options->sample;
     uint64_t seed = sk_clock_ns();
-    SK_TRY(sk_hits_open(hits, &self->remote, &(sk_search){0}, err));
-    for (;;) {
+    sk_stretch *stretch = self->pace->stretch;
+    sk_search all = {.after = stretch ? sk_buf_slice(&stretch->position) : (sk_slice){0}};
+    SK_TRY(sk_hits_open(hits, &self->remote, &all, err));
+    while (!stretch || stretch->read < stretch->length) {
         size_t count, kept = 0;
         SK_TRY(sk_hits_read(self->listed, &count, sk_pace_stride(self->pace, BATCH), hits, err));
-        if (!count) return SIDEKEY_OK;
+        if (stretch)
+            SK_TRY(sk_stretch_end_at(stretch, count ? self->listed[count - 1].key : (sk_slice){0},
+                                     err));
+        if (!count) break;
         for (size_t i = 0; i < count; i++)
             if (!share || (double)sk_hash(self->listed[i].key, seed) <= share * (double)UINT64_MAX)
                 self->records[kept++].key = self->listed[i].key;
         if (kept) SK_TRY(fetch(self, self->records, kept, suspect_absent, err));
+        if (stretch) stretch->read += kept;
         SK_TRY(sk_pace_advance(self->pace, kept, err));
     }
+    return SIDEKEY_OK;
 }
 
 static sk_status find_suspects(checker *self, sk_error *err)
@@ -197,8 +204,12 @@ static sk_status find_suspects(checker *self, sk_error *err)
                       .context = self};
     SK_TRY(sk_remote_refresh(&self->remote, err));
     sk_pace_begin(self->pace, "checking documents", 0, 0);
-    SK_TRY(sk_sweep_table(&sweep, err));
-    if (self->options->since) return SIDEKEY_OK; /* documents are not searched by age */
+    sk_stretch *stretch = self->pace->stretch;
+    bool reads_rows = sk_stretch_is_in(stretch, SK_STAGE_ROWS);
+    if (reads_rows) SK_TRY(sk_sweep_table(&sweep, err));
+    if (stretch && reads_rows) return SIDEKEY_OK;
+    if (self->options->since) /* documents are not searched by age */
+        return stretch ? sk_stretch_end_at(stretch, (sk_slice){0}, err) : SIDEKEY_OK;
     sk_hits hits = {0};
     sk_status status = check_hits(self, &hits, err);
     sk_hits_close(&hits);

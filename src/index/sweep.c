@@ -117,11 +117,34 @@ static sk_status run_lanes(lane *lanes, sk_sweep *sweep, sk_row *rows, sk_error 
     return SIDEKEY_OK;
 }
 
-sk_status sk_sweep_run(sk_sweep *sweep, sk_error *err)
+/* It ends with its range at the latest, since a server that filters may return few rows of many. */
+static sk_status run_stretch(lane *lanes, sk_sweep *sweep, sk_row *rows, sk_error *err)
+{
+    sk_stretch *stretch = sweep->pace->stretch;
+    sk_slice position = sk_buf_slice(&stretch->position);
+    struct sk_sweep_range *range = sweep->ranges;
+    while (range->end.size && sk_slice_compare(sk_buf_slice(&range->end), position) <= 0)
+        range++;
+    sk_buf_clear(&range->start);
+    sk_buf_add(&range->start, position);
+    SK_TRY(sk_buf_check(&range->start, err));
+    sweep->scan.expected = stretch->length;
+    stretch->read = 0;
+    SK_TRY(open_lane(lanes, sweep, range, err));
+    for (uint64_t before = sweep->pace->done; !range->done && stretch->read < stretch->length;) {
+        SK_TRY(advance_lane(lanes, sweep, rows, err));
+        stretch->read = sweep->pace->done - before;
+    }
+    return sk_stretch_end_at(stretch, sk_buf_slice(range->done ? &range->end : &range->start), err);
+}
+
+typedef sk_status runner(lane *lanes, sk_sweep *sweep, sk_row *rows, sk_error *err);
+
+static sk_status run_with(runner *run, sk_sweep *sweep, sk_error *err)
 {
     lane lanes[LANES] = {0};
     sk_row *rows = malloc(SK_SWEEP_BATCH * sizeof *rows);
-    sk_status status = rows ? run_lanes(lanes, sweep, rows, err) : sk_no_memory(err);
+    sk_status status = rows ? run(lanes, sweep, rows, err) : sk_no_memory(err);
     for (size_t i = 0; i < LANES; i++) {
         sk_reader_close(lanes[i].reader);
         sk_buf_free(&lanes[i].start);
@@ -130,10 +153,15 @@ sk_status sk_sweep_run(sk_sweep *sweep, sk_error *err)
     return status;
 }
 
+sk_status sk_sweep_run(sk_sweep *sweep, sk_error *err)
+{
+    return run_with(run_lanes, sweep, err);
+}
+
 sk_status sk_sweep_table(sk_sweep *sweep, sk_error *err)
 {
     sk_status status = sk_sweep_cover(sweep, err);
-    if (!status) status = sk_sweep_run(sweep, err);
+    if (!status) status = run_with(sweep->pace->stretch ? run_stretch : run_lanes, sweep, err);
     sk_sweep_free(sweep);
     return status;
 }

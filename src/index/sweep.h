@@ -35,7 +35,8 @@ sk_status sk_sweep_narrow(sk_sweep *sweep, sk_planner *planner, sk_error *err);
 sk_status sk_sweep_run(sk_sweep *sweep, sk_error *err);
 void sk_sweep_free(sk_sweep *sweep);
 
-/* All three: covers the table, runs, and frees. */
+/* All three: covers the table, runs, and frees. If the pace has a stretch, it reads only that, and
+ * moves it on. */
 sk_status sk_sweep_table(sk_sweep *sweep, sk_error *err);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "catalog/journal.h"
+#include "core/entry.h"
 #include "index/confirm.h"
 #include "index/finding.h"
 #include "index/journal_replay.h"
@@ -27,6 +28,7 @@ typedef struct verifier {
     sidekey_report *report;
     sk_pace *pace;
     bool partial;
+    bool is_new; /* the index is at the end of its build */
     uint64_t sample_seed;
 
     sk_planner planner;
@@ -150,9 +152,9 @@ static sk_status count_verdict(verifier *self, sidekey_verdict verdict, const sk
 static sk_status count_confirmed(void *context, const sk_confirmed *entry, sk_error *err)
 {
     verifier *self = context;
-    sidekey_verdict verdict = sk_judge(entry->expected, entry->stored);
+    sidekey_verdict verdict = sk_judge(entry->index, entry->expected, entry->stored);
     self->report->entries += self->partial && entry->stored;
-    if (verdict == SIDEKEY_MISSING && sk_index_is_async(entry->index) && !self->only) {
+    if (verdict == SIDEKEY_MISSING && sk_index_is_async(entry->index) && !self->is_new) {
         if (self->feed_is_stuck || (self->waits && entry->fingerprint != entry->mark)) {
             verdict = SIDEKEY_PENDING;
         } else if (self->waits < WAITS) {
@@ -185,9 +187,17 @@ static sk_status suspect_entries(void *context, const sk_row *entries, size_t co
 static sk_status tally_entries(void *context, const sk_row *entries, size_t count, sk_error *err)
 {
     verifier *self = context;
+    const sk_table *table = self->view->table;
     self->report->entries += count;
-    for (const sk_row *entry = entries; entry < entries + count; entry++)
-        SK_TRY(sk_tally_add(self->tally, SK_STORED, self->index, entry->key, entry->cells, err));
+    for (const sk_row *entry = entries; entry < entries + count; entry++) {
+        /* Rows yield bare entries, so the values of a promoted one need a closer look. */
+        bool promoted = sk_entry_is_promoted(&table->indexes[self->index], entry->cells);
+        SK_TRY(sk_tally_add(self->tally, SK_STORED, self->index, entry->key,
+                            promoted ? sk_entry_bare() : entry->cells, err));
+        if (promoted)
+            SK_TRY(
+                sk_suspect(self->suspects, table, &table->indexes[self->index], entry->key, err));
+    }
     return SIDEKEY_OK;
 }
 
@@ -244,6 +254,17 @@ static sk_status find_suspects(verifier *self, sk_error *err)
     return sk_tally_compare(self->tally, note_difference, self, err);
 }
 
+static sk_status suspect_stretch(verifier *self, sk_error *err)
+{
+    const sk_table *table = self->view->table;
+    if (sk_index_is_search(self->only)) return SIDEKEY_OK;
+    self->index = (size_t)(self->only - table->indexes);
+    sk_pace_begin(self->pace, "checking", 0, 0);
+    if (self->pace->stretch->stage == SK_STAGE_ENTRIES)
+        return sweep(self, &self->only->stored, suspect_entries, err);
+    return sweep(self, &table->stored, self->options.since ? expect_recent_rows : expect_rows, err);
+}
+
 /* A repair need not know whose fault it is that an entry is missing. */
 static sk_status await_feed(verifier *self, sk_error *err)
 {
@@ -274,14 +295,9 @@ static sk_status judge_suspects(verifier *self, sk_error *err)
 
 static sk_status repair(verifier *self, sk_error *err)
 {
-    sk_view writing;
-    SK_TRY(sk_view_open(&writing, self->view->db, SK_WRITE, self->view->table->name, err));
-    sk_status status = sk_repair(&writing, self->repairs, err);
-    sk_view_close(&writing);
-    if (!status)
-        self->report->repaired =
-            self->report->missing + self->report->orphans + self->report->stale;
-    return status;
+    SK_TRY(sk_repair_beside(self->view, self->repairs, err));
+    self->report->repaired = self->report->missing + self->report->orphans + self->report->stale;
+    return SIDEKEY_OK;
 }
 
 static sk_status run_passes(verifier *self, sk_error *err)
@@ -291,8 +307,8 @@ static sk_status run_passes(verifier *self, sk_error *err)
     SK_TRY(sk_sorter_open(&self->suspects, SUSPECT_MEMORY, folder, err));
     SK_TRY(sk_sorter_open(&self->repairs, SUSPECT_MEMORY, folder, err));
     SK_TRY(sk_sorter_open(&self->awaited, SUSPECT_MEMORY, folder, err));
-    SK_TRY(sweep_journals(self, err));
-    SK_TRY(find_suspects(self, err));
+    if (!self->pace->stretch) SK_TRY(sweep_journals(self, err));
+    SK_TRY(self->pace->stretch ? suspect_stretch(self, err) : find_suspects(self, err));
     SK_TRY(judge_suspects(self, err));
     if (sk_sorter_count(self->repairs)) SK_TRY(repair(self, err));
     const sk_table *table = self->view->table;
@@ -332,6 +348,18 @@ sk_status sk_verify(sidekey_report *report, const sk_view *view,
     return verify(&self, err);
 }
 
+sk_status sk_verify_stretch(sidekey_report *report, const sk_view *view, const sk_index *index,
+                            const sidekey_verify_options *options, sk_pace *pace, sk_error *err)
+{
+    verifier self = {view, index, *options, report, pace, .partial = true};
+    bool of_rows = pace->stretch->stage == SK_STAGE_ROWS;
+    if (options->sample == 1) self.options.sample = 0;
+    sk_status status = verify(&self, err);
+    if (of_rows && !report->rows) report->rows = pace->stretch->read;
+    report->entries = of_rows ? 0 : pace->stretch->read;
+    return status;
+}
+
 sk_status sk_verify_new_index(const sk_view *view, const sk_index *index, sk_tally *built,
                               sk_pace *pace, sk_error *err)
 {
@@ -341,6 +369,7 @@ sk_status sk_verify_new_index(const sk_view *view, const sk_index *index, sk_tal
                      .options.repair = true,
                      .report = &report,
                      .pace = pace,
+                     .is_new = true,
                      .tally = built};
     return verify(&self, err);
 }

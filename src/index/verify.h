@@ -19,6 +19,11 @@
 sk_status sk_verify(sidekey_report *report, const sk_view *view,
                     const sidekey_verify_options *options, sk_error *err);
 
+/* Checks the stretch of the pace in one ready index on a cluster. Of the report, `entries` counts
+ * only in the stage that reads them. */
+sk_status sk_verify_stretch(sidekey_report *report, const sk_view *view, const sk_index *index,
+                            const sidekey_verify_options *options, sk_pace *pace, sk_error *err);
+
 /* Checks and repairs an index at the end of its build on a cluster. `built` is NULL, or has as
  * expected all that the rows yielded at a time when every write reached the index: then they are
  * not read again. */

@@ -216,6 +216,7 @@ sidekey_status sidekey_why(sidekey_diagnosis **out, sidekey_db *db, const char *
     sk_buf row_key = {0};
     sk_planner plan;
     sk_status status = sk_planner_init(&plan, view.table, NULL, true, err);
+    plan.in_full = true;
     if (!status) status = sk_row_parse_key(&row_key, view.table, key, err);
     if (!status) status = look_until_still(out, &view, &plan, sk_buf_slice(&row_key), err);
     sk_planner_free(&plan);

@@ -21,6 +21,7 @@ enum {
     FILTERS_FIRST = 4, /* an index that can test every condition before it fetches a row */
     OWN_KEY = 1,
     LAGS = -2,
+    ONLY_IF_HOT = -1, /* covered */
 };
 
 static void score_condition(sk_path *path, const sk_ranges *ranges, bool as_points)
@@ -212,6 +213,7 @@ static void find_cover(sk_path *path, const sk_request *request)
     }
     path->covered = sk_columns_has_all(known, &request->wanted);
     path->score += path->covered ? COVERED : 0;
+    path->score += path->covered && sk_index_covers_hot(path->index) ? ONLY_IF_HOT : 0;
 }
 
 /* Returns whether the index is of any use. */

@@ -72,6 +72,8 @@ void sk_path_show(sk_buf *out, const sk_path *best, const sk_path *second,
     }
     if (best->backward) sk_buf_add_str(out, ", backward");
     if (best->index) sk_buf_add_str(out, best->covered ? ", covered" : ", with row lookups");
+    if (best->index && best->covered && sk_index_covers_hot(best->index))
+        sk_buf_add_str(out, " where hot");
     if (best->sort != SK_SORT_NONE)
         sk_buf_add_str(out, best->sort == SK_SORT_ALL ? ", then sort" : ", then sort ties");
 }

@@ -1,5 +1,6 @@
 #include "query/source.h"
 
+#include "catalog/heat.h"
 #include "io/clock.h"
 #include "query/match.h"
 #include "query/strands.h"
@@ -42,6 +43,9 @@ static void prepare_for_entries(sk_source *source)
     for (size_t i = 0; i < table->column_count; i++)
         if (sk_column_is_in_key(&table->columns[i]) && sk_columns_has(&used, i))
             sk_columns_add(&in_key, i);
+    const sk_index *index = source->path->index;
+    for (size_t i = 0; sk_index_covers_hot(index) && i < index->covered_count; i++)
+        source->needs_values |= sk_columns_has(&used, index->covered[i]);
     source->from_entry = used;
     source->from_key = sk_decoder_make(request->arena, table, &in_key, NULL);
 }
@@ -222,13 +226,14 @@ static sk_status sift_entry(bool *wanted, candidate *next, sk_get *get, sk_sourc
         source->keys[get->key_count++] = stored->key;
         return SIDEKEY_OK;
     }
-    if (path->covered && path->sort != SK_SORT_RUNS &&
+    bool lacking = source->needs_values && sk_entry_is_bare(path->index, stored->cells);
+    if (path->covered && !lacking && path->sort != SK_SORT_RUNS &&
         sk_entry_is_plain(stored->key, stored->cells))
         return SIDEKEY_OK;
     sk_entry entry;
     if (!sk_entry_parse(&entry, source->request->table, path->index, stored->key, stored->cells))
         return damaged(source, err);
-    bool trusted = sk_entry_is_trusted(&entry);
+    bool trusted = sk_entry_is_trusted(&entry) && !lacking;
     next->run = run_of(source, &entry);
     next->fetched = !(trusted && path->covered);
     if (!next->fetched) return SIDEKEY_OK;
@@ -283,6 +288,9 @@ static sk_status read_batch(sk_source *source, sk_error *err)
         return SIDEKEY_OK;
     }
     source->stats->entries_read += source->count;
+    if (source->needs_values && source->path->covered && source->count)
+        sk_heat_note(source->request->db->heat, source->session, source->request->table,
+                     source->path->index, source->batch, source->count);
     return sift_entries(source, err);
 }
 

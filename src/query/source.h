@@ -33,6 +33,7 @@ typedef struct sk_source {
     sk_decoder from_key;     /* ... and of that, its row key */
     sk_restriction *tests;   /* the conditions to test on a trusted entry */
     size_t test_count;
+    bool needs_values;      /* cover = 'hot': a bare entry does not give all of `from_entry` */
     const sk_columns *only; /* the table's cells that will do, as in sk_scan */
 
     sk_merge merge;

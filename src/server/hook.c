@@ -189,7 +189,8 @@ static sk_status plan_repair(item *self, const row *given, const sk_versions *st
     const sk_table *table = &self->room->table;
     uint64_t floor, id;
     if (!sk_take_be(&floor, &note, 8)) return malformed("a repair's note", err);
-    self->floor = (int64_t)floor;
+    self->floor = (int64_t)(floor & ~SK_NOTE_PROMOTES);
+    self->planner->in_full = floor & SK_NOTE_PROMOTES;
     SK_TRY(foresee(self, given, &SK_NO_FUTURE, stored, false, err));
     for (sk_slice key; note.size;) {
         if (!sk_take_be(&id, &note, 8) || !sk_take_sized32(&key, &note) || !key.size)
@@ -217,6 +218,7 @@ static sk_status plan_row(item *self, const row *given, sk_error *err)
 {
     sk_versions stored;
     sk_arena_reset(&self->planner->kept);
+    self->planner->in_full = false;
     SK_TRY(read_list(&stored, self, given->stored, err));
     if (!given->note.size) return plan_write(self, given, &stored, NULL, err);
     sk_slice note = sk_slice_skip(given->note, 1);

@@ -156,6 +156,9 @@ typedef struct sk_cluster_ops {
     sk_status (*is_on)(bool *there, sk_session *session, const char *table, sk_slice key,
                        const char *server, sk_error *err);
 
+    /* Has the next request for that key ask where its region is. */
+    void (*doubt)(sk_store *store, const char *table, sk_slice key);
+
     /* The name under which the cluster knows a table, as "namespace:name" or, in the default
      * namespace, "name". Every call takes this form or any other. NULL if memory ran out. */
     const char *(*full_name)(sk_store *store, sk_arena *arena, const char *table);

@@ -69,6 +69,7 @@ typedef struct sk_get {
     /* Cluster: if not empty, it is put to the coprocessor of each key's region, and the row's
      * `cells` are the answer, not packed. A region without one fails the read. */
     sk_slice question;
+    bool expendable; /* cluster: as in sk_write; the reader is only to be closed */
 } sk_get;
 
 /* ---- Writing --------------------------------------------------------------------------------- */

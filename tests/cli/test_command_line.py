@@ -29,7 +29,7 @@ def test_help_of_a_command_has_an_example_and_matches_the_docs(command: str) -> 
     assert text == bare.ok(command, "--help").out
     assert re.search(rf"sidekey --store \S+ {command}", text.split("Examples:")[1])
     assert max(map(len, text.splitlines())) <= 90
-    pages = "commands.md", "loading.md", "serve.md", "kafka.md"
+    pages = "commands.md", "loading.md", "serve.md", "upkeep.md", "kafka.md"
     docs = "".join((ROOT / "docs" / page).read_text() for page in pages)
     assert [
         name for name in re.findall(r"^  (--[a-z-]+)", text, re.MULTILINE) if name not in docs

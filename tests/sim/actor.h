@@ -63,6 +63,9 @@ sim_role act_as_ambusher;
  * without a pause keeps the verify that ends the build from judging that row. */
 sim_role act_as_pest;
 
+/* Gives covered values to entries of the hot index, and takes them back. */
+sim_role act_as_coverer;
+
 /* These need a calm cluster, and fail the run unless all goes well. */
 sim_role create_table, create_indexes, finish_builds, repair_all;
 

@@ -110,7 +110,8 @@ static void check_index(sim_audit *audit, const sk_index *index, const sim_table
         sk_slice value = entry->cells->value;
         bool own = sk_slice_equal(entry->key, sk_buf_slice(&key));
         complete |= own;
-        if (value.data[0] == 0 && !(own && sk_slice_equal(value, settled)))
+        bool bare = sk_index_covers_hot(index) && value.size == 1;
+        if (value.data[0] == 0 && !(own && (bare || sk_slice_equal(value, settled))))
             world_fail(world, "%s is unsound: it has settled %s: %s, and %s is %s", index->name,
                        world_escape(world, entry->key), world_escape(world, value), ROW_KEYS[row],
                        model_show(world, &latest(audit, row)->row));
@@ -268,6 +269,7 @@ bool audit_index_began_since(const sim_audit *audit, const sim_table *table, uin
 void audit_mutation(sim_audit *audit, const sim_table *table, sk_slice key, sim_job *job)
 {
     size_t row = row_of(key);
+    if (strstr(table->name, "_heat")) return;
     if (strcmp(table->name, SK_CATALOG_NAME) == 0) {
         if (sk_slice_equal(key, sk_slice_str(MODEL_TABLE.name)))
             audit_definition(audit, table_row(table, key)->cells->value);

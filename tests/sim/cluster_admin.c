@@ -120,6 +120,12 @@ static sk_status alter(sk_session *session, const char *name, const sk_tuning *t
     return ask_about(&table, session, name, err);
 }
 
+/* No process remembers where a region is. */
+static void doubt(sk_store *store, const char *table, sk_slice key)
+{
+    (void)store, (void)table, (void)key;
+}
+
 static const char *full_name(sk_store *store, sk_arena *arena, const char *table)
 {
     (void)store;
@@ -161,5 +167,6 @@ const sk_cluster_ops sim_cluster_ops = {.wall_ms = wall_ms,
                                         .count_servers = count_servers,
                                         .create = create,
                                         .alter = alter,
+                                        .doubt = doubt,
                                         .full_name = full_name,
                                         .peek = peek};

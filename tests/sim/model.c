@@ -27,6 +27,7 @@ const model_index INDEXES[] = {
     {"ix_plain", "(a)", A},
     {"ix_partial", "(b) INCLUDE (c, n) WHERE a = 1", B},
     {"ix_salted", "(b, a) WITH (buckets = 2, salt = 'column')", A | B},
+    {"ix_hot", "(a, b) INCLUDE (c, n) WITH (cover = 'hot')", A | B},
 };
 
 size_t model_row_number(sk_slice key)

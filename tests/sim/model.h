@@ -36,7 +36,7 @@ typedef struct model_index {
     unsigned keys; /* a bit for each column */
 } model_index;
 
-enum { INDEX_COUNT = 5 };
+enum { INDEX_COUNT = 6 };
 extern const model_index INDEXES[INDEX_COUNT];
 
 typedef struct model_row {

@@ -31,6 +31,8 @@ const char *const TALLY_NAMES[] = {[TALLY_WRITES] = "acknowledged writes",
                                    [TALLY_BUILDS] = "builds resumed or redone",
                                    [TALLY_VERIFIES] = "verifies",
                                    [TALLY_PENDING_REPAIRED] = "pending entries repaired",
+                                   [TALLY_PROMOTIONS] = "promotions",
+                                   [TALLY_COVER_MOVES] = "entries moved by reported heat",
                                    [TALLY_CRASHES] = "crashes"};
 
 /* A global, since the product asks with no context. */
@@ -230,6 +232,8 @@ static void start_round(run *self)
         cast(self, "reader", act_as_reader, 10, self->pace);
     for (uint64_t left = 1 + world_below(world, 2); left; left--)
         cast(self, "operator", act_as_operator, 4, 2 * self->pace);
+    for (uint64_t left = 1 + world_below(world, 2); left; left--)
+        cast(self, "daemon", act_as_coverer, 12, self->pace);
 }
 
 /* Waits until no request is on its way, and every cached definition is old. */

@@ -28,6 +28,8 @@ typedef enum sim_count {
     TALLY_BUILDS,
     TALLY_VERIFIES,
     TALLY_PENDING_REPAIRED,
+    TALLY_PROMOTIONS,
+    TALLY_COVER_MOVES,
     TALLY_CRASHES,
     TALLY_COUNT,
 } sim_count;

@@ -33,6 +33,7 @@ typedef struct get_reader {
     const char *table;
     const sk_slice *keys; /* those that are in no page yet */
     size_t keys_left;
+    bool expendable;
     sk_unpacker unpacker;
     page pages[2];
     size_t current;
@@ -84,7 +85,10 @@ static sk_status start_page(page *next, get_reader *reader, size_t count, sk_err
         else /* no row can have this key, and a server would refuse it */
             SK_TRY(take_row(item, true, (sk_slice){0}, next, err));
     }
-    return sk_multi_start(&next->multi, sk_steady_ms() + EARLY_LOOKUP_MS, err);
+    if (!reader->expendable)
+        return sk_multi_start(&next->multi, sk_steady_ms() + EARLY_LOOKUP_MS, err);
+    sk_multi_post(&next->multi);
+    return SIDEKEY_OK;
 }
 
 static sk_status read_rows(sk_row *rows, size_t *count, size_t capacity, sk_reader *base,
@@ -126,6 +130,7 @@ static sk_status start_reader(get_reader *reader, const sk_get *get, sk_error *e
     SK_TRY(sk_unpacker_ask(&reader->unpacker, arena, get->question, err));
     sk_girth_apply(&reader->unpacker, &reader->session->girth);
     reader->table = name.full;
+    reader->expendable = get->expendable;
     reader->keys = get->keys;
     reader->keys_left = get->key_count;
     for (size_t i = 0; i < SK_COUNT(reader->pages); i++)

@@ -125,6 +125,16 @@ static const char *full_name(sk_store *store, sk_arena *arena, const char *table
     return status ? NULL : name.full;
 }
 
+static void doubt(sk_store *store, const char *table, sk_slice key)
+{
+    sk_arena arena = {0};
+    sk_spot spot = {full_name(store, &arena, table), key};
+    sk_region *region = spot.table ? sk_region_cache_find(&store_of(store)->regions, &spot) : NULL;
+    if (region) sk_region_cache_doubt(&store_of(store)->regions, region, SK_RELOCATE);
+    sk_region_release(region);
+    sk_arena_free(&arena);
+}
+
 struct sk_admin *sk_hbase_admin(const sk_store *store)
 {
     return ((const sk_hbase *)store)->admin;
@@ -174,6 +184,7 @@ static const sk_cluster_ops cluster_ops = {
     .servers = sk_admin_servers,
     .move = sk_admin_move,
     .is_on = sk_admin_is_on,
+    .doubt = doubt,
     .full_name = full_name,
     .peek = sk_hbase_peek,
     .bulk_load = sk_hbase_bulk_load,

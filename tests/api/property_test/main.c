@@ -34,6 +34,7 @@ static const char *const FEATURE_NAMES[FEATURE_COUNT] = {
     "salts of a column",
     "salts of the row key",
     "pages across a change of indexes",
+    "reads covered where hot",
 };
 
 void abandon(void)
@@ -88,6 +89,7 @@ static void run_seed(world *w, uint64_t steps)
     for (uint64_t i = 0; i < steps; i++) {
         size_t roll = below(w, 100);
         step(w, roll < 20 ? write_and_check : roll < 35 ? query_report : query_rows);
+        if (w->on_hbase && i % 10 == 0) step(w, move_covers);
         if (below(w, 1000) < w->churn) step(w, create_or_drop_index);
     }
     step(w, compare_tables);
@@ -115,6 +117,7 @@ static void indexes_change_no_answer(void **state)
                    .db = f->db,
                    .sql = f->sql,
                    .churn = churn,
+                   .on_hbase = f->on_hbase,
                    .coprocessed = f->coprocessed,
                    .trace = setting("SIDEKEY_TRACE", 0),
                    .features = features};
@@ -122,8 +125,8 @@ static void indexes_change_no_answer(void **state)
     }
     for (size_t i = 0; i < FEATURE_COUNT; i++) {
         print_message("%8" PRIu64 " %s\n", features[i], FEATURE_NAMES[i]);
-        bool due =
-            seeds >= 10 && seeds * steps >= STEPS_TO_COVER && (churn || i != PAGE_ACROSS_INDEXES);
+        bool due = seeds >= 10 && seeds * steps >= STEPS_TO_COVER &&
+                   (churn || i != PAGE_ACROSS_INDEXES) && (f->on_hbase || i != HOT_COVER);
         if (due && !features[i]) fail_msg("there were no %s", FEATURE_NAMES[i]);
     }
 }

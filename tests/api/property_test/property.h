@@ -73,6 +73,7 @@ typedef struct index_model {
     condition where;
     bool partial;
     bool salted, salted_by_key;
+    bool hot;
 } index_model;
 
 /* What the plans should have included by the end of a run. */
@@ -86,6 +87,7 @@ typedef enum feature {
     SALTED_BY_COLUMN,
     SALTED_BY_KEY,
     PAGE_ACROSS_INDEXES,
+    HOT_COVER, /* only on HBase */
     FEATURE_COUNT,
 } feature;
 
@@ -107,7 +109,7 @@ typedef struct world {
     sidekey_value parameters[MAX_PARAMETERS]; /* those that this step's scripts refer to */
     size_t parameter_count;
     const char *doing; /* for the report of a failure */
-    bool trace, coprocessed;
+    bool trace, on_hbase, coprocessed;
     unsigned churn;     /* the percentage of paged queries that see an index come or go */
     uint64_t *features; /* counts, across seeds */
 } world;
@@ -181,7 +183,7 @@ void ask(world *w, answer *to, side on, const char *script, const char **token);
 /* Checks that `got` is `limit` rows of `expected` from `offset` on, and empties it. */
 void check_answer(world *w, answer *got, const answer *expected, size_t offset, size_t limit);
 
-/* ---- The steps: schema.c, conditions.c, writes.c, queries.c and reports.c -------------------- */
+/* ---- The steps: schema.c, conditions.c, writes.c, queries.c, reports.c and hot.c ------------- */
 
 void create_tables(world *w);
 void drop_tables(world *w);
@@ -207,5 +209,6 @@ void write_rows(world *w);
 void query_rows(world *w);
 void query_report(world *w);
 void compare_tables(world *w);
+void move_covers(world *w);
 
 #endif

@@ -124,9 +124,10 @@ static void page_in_sql(world *w, answer *got, side on, const query *q, size_t l
 static void note_features(world *w, const char *plan)
 {
     static const char *const SIGNS[] = {
-        [COVERED_READ] = ", covered",   [LOOKUP] = "with row lookups",
-        [INTERSECTION] = "intersected", [KEY_RANGE] = "row key range",
-        [BACKWARD_SCAN] = "backward",   [PARTIAL_INDEX] = "partial index",
+        [HOT_COVER] = "where hot",         [COVERED_READ] = ", covered",
+        [LOOKUP] = "with row lookups",     [INTERSECTION] = "intersected",
+        [KEY_RANGE] = "row key range",     [BACKWARD_SCAN] = "backward",
+        [PARTIAL_INDEX] = "partial index",
     };
     for (size_t i = 0; i < SK_COUNT(SIGNS); i++)
         w->features[i] += strstr(plan, SIGNS[i]) != NULL;

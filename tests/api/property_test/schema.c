@@ -347,6 +347,13 @@ static const char *choose_predicate(world *w, index_model *index)
     return format(w, " WHERE %s", test_script(w, w->columns[where->column].name, where, values));
 }
 
+static bool covers_more_than_keys(const index_model *index)
+{
+    for (size_t i = 0; i < index->key_count; i++)
+        if (index->covered_count && index->keys[i].column == index->covered[0]) return false;
+    return index->covered_count > 0;
+}
+
 void create_index(world *w)
 {
     index_model *index = &w->indexes[w->index_count];
@@ -355,10 +362,13 @@ void create_index(world *w)
     index->salted_by_key = index->salted && chance(w, 50);
     const char *columns = choose_columns(w, index);
     const char *where = chance(w, 30) ? choose_predicate(w, index) : "";
-    const char *salt = format(w, " WITH (buckets = %zu, salt = '%s')", 2 + below(w, 7),
+    const char *salt = format(w, "buckets = %zu, salt = '%s'", 2 + below(w, 7),
                               index->salted_by_key ? "rowkey" : "column");
+    const char *options = index->salted ? salt : "";
+    index->hot = w->on_hbase && covers_more_than_keys(index) && chance(w, 50);
+    if (index->hot) options = listed(w, options, ", ", "cover = 'hot'");
     index->sql = keep(w, format(w, "CREATE INDEX %s ON %s %s%s%s", index->name, w->tables[INDEXED],
-                                columns, where, index->salted ? salt : ""));
+                                columns, where, *options ? format(w, " WITH (%s)", options) : ""));
     run_ddl(w, index->sql);
     w->index_count++;
 }

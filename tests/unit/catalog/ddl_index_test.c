@@ -163,7 +163,7 @@ static void refuses_what_it_cannot_keep_exact(void **state)
         {"(s) WITH (buckets = 257)", "from 1 to 256"},
         {"(s) WITH (salt = 'hash')", "expected column or rowkey"},
         {"(s) WITH (url = 'x')",
-         "use buckets, salt, maintenance, on_failure, nulls, block_encoding"},
+         "use buckets, salt, maintenance, on_failure, nulls, cover, cover_size"},
         {"(s) WITH (on_failure = 'ignore')", "expected fail or journal"},
         {"(s) WITH (nulls = 'first')", "expected keep or skip"},
         {"(s) WHERE", "at the end: expected a column"},

@@ -292,13 +292,13 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
   @Override
   public void preGetOp(ObserverContext<RegionCoprocessorEnvironment> c, Get get, List<Cell> cells)
       throws IOException {
-    String question = Questions.of(get);
+    byte[] question = Questions.bytesOf(get);
     if (question == null) return;
     contained(
         () -> {
-          String reply = Questions.reply(question, env, region, unindexedLoads.get());
+          byte[] reply = Questions.reply(question, env, region, unindexedLoads.get());
           if (reply == null) return;
-          cells.add(Questions.answer(get.getRow(), Bytes.toBytes(reply)));
+          cells.add(Questions.answer(get.getRow(), reply));
           c.bypass();
         });
   }

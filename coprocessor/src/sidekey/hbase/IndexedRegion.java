@@ -24,6 +24,7 @@ final class IndexedRegion {
   final HRegion region;
   final Catalog catalog;
   final Versions versions;
+  final Mailbox mailbox; // null but in the table's first region
   final Map<ByteBuffer, Round> locks = new ConcurrentHashMap<>();
   final Set<Round> rounds = ConcurrentHashMap.newKeySet();
 
@@ -40,6 +41,7 @@ final class IndexedRegion {
   IndexedRegion(RegionCoprocessorEnvironment env, Attachment attachment) {
     region = (HRegion) env.getRegion();
     versions = new Versions(region);
+    mailbox = env.getRegionInfo().isFirst() ? new Mailbox() : null;
     catalog = Server.join(env, attachment);
   }
 

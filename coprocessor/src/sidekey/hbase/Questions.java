@@ -18,6 +18,8 @@ import org.apache.hadoop.hbase.util.Bytes;
  *   drain        nothing, once the writes that did not know today's indexes are over
  *   loads        how many bulk loads it is still indexing
  *   file TABLE   see DescriptorFiles
+ *   post ID...   nothing; the first region's Mailbox keeps the rest, for the index of that ID
+ *   collect ID   what was posted since, each with its size
  *   versions     of a scan: see Versions
  * </pre>
  */
@@ -29,7 +31,11 @@ final class Questions {
 
   /** Null if the read asks none. */
   static String of(Query read) {
-    return Bytes.toString(read.getAttribute("sidekey"));
+    return Bytes.toString(bytesOf(read));
+  }
+
+  static byte[] bytesOf(Query read) {
+    return read.getAttribute("sidekey");
   }
 
   static Cell answer(byte[] row, byte[] bytes) {
@@ -37,7 +43,16 @@ final class Questions {
   }
 
   /** Null if only an attached table could answer, and `region` is null. */
-  static String reply(
+  static byte[] reply(
+      byte[] question, RegionCoprocessorEnvironment env, IndexedRegion region, int loads)
+      throws IOException {
+    byte[] mail = region != null && region.mailbox != null ? region.mailbox.reply(question) : null;
+    if (mail != null) return mail;
+    String text = replyInWords(Bytes.toString(question), env, region, loads);
+    return text == null ? null : Bytes.toBytes(text);
+  }
+
+  private static String replyInWords(
       String question, RegionCoprocessorEnvironment env, IndexedRegion region, int loads)
       throws IOException {
     if (question.equals("hello")) {
