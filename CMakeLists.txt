@@ -34,7 +34,7 @@ include(cmake/functions.cmake)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 sidekey_need(ALL lmdb sqlite3 jansson libxxhash libutf8proc libedit libprotobuf-c expat zlib
-             libcurl)
+             libcurl libsasl2 krb5-gssapi libssl)
 
 # HBase's messages. The generated code stays in the build folder.
 find_program(PROTOC_C protoc-c)
@@ -64,8 +64,11 @@ endfunction()
 
 layer(base)
 layer(core sk_base m)
-layer(io sk_base Threads::Threads)
+layer(io sk_base Threads::Threads ${CMAKE_DL_LIBS})
 layer(store sk_core sk_io sk_messages PkgConfig::lmdb PkgConfig::expat PkgConfig::zlib)
+# It loads these three when a cluster first asks for Kerberos or TLS.
+target_include_directories(sk_store SYSTEM PRIVATE ${libsasl2_INCLUDE_DIRS}
+                           ${krb5-gssapi_INCLUDE_DIRS} ${libssl_INCLUDE_DIRS})
 layer(catalog sk_store PkgConfig::jansson)
 layer(search sk_catalog ${CMAKE_DL_LIBS}) # it loads libcurl when first needed
 target_include_directories(sk_search PRIVATE ${libcurl_INCLUDE_DIRS})

@@ -36,6 +36,7 @@ extern const command sql_command, load_command, build_command, verify_command, w
     uninstall_command;
 extern const command serve_command;
 extern const command generate_command;
+extern const command doctor_command, grants_command;
 
 /* All that the program accepts. */
 typedef struct grammar {

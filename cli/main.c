@@ -8,13 +8,10 @@
 #include "quantities.h"
 
 static const command *const commands[] = {
-    &sql_command,      &load_command,
-    &build_command,    &verify_command,
-    &why_command,      &wait_command,
-    &status_command,   &serve_command,
-    &inspect_command,  &install_command,
-    &upgrade_command,  &uninstall_command,
-    &generate_command, NULL,
+    &sql_command,     &load_command,    &build_command,    &verify_command,
+    &why_command,     &wait_command,    &status_command,   &serve_command,
+    &inspect_command, &install_command, &upgrade_command,  &uninstall_command,
+    &doctor_command,  &grants_command,  &generate_command, NULL,
 };
 
 static const option_spec global_options[] = {

@@ -28,12 +28,17 @@ void session_init(session *s)
     console_init(&s->console);
 }
 
+sk_status session_check_named(const session *s, sk_error *err)
+{
+    if (s->store && *s->store) return SIDEKEY_OK;
+    return sk_fail(
+        err, SIDEKEY_INVALID,
+        "no store given: pass --store with a folder or an HBase address, or set SIDEKEY_STORE");
+}
+
 sk_status session_open(session *s, store_policy policy, sk_error *err)
 {
-    if (!s->store || !*s->store)
-        return sk_fail(
-            err, SIDEKEY_INVALID,
-            "no store given: pass --store with a folder or an HBase address, or set SIDEKEY_STORE");
+    SK_TRY(session_check_named(s, err));
     SK_TRY(interrupts_start(&s->interrupts, err));
     s->options.must_exist = policy == STORE_MUST_EXIST;
     return sidekey_open(&s->db, s->store, &s->options, err);

@@ -22,6 +22,9 @@ typedef enum store_policy { STORE_MUST_EXIST, STORE_MAY_BE_NEW } store_policy;
 
 void session_init(session *s);
 
+/* Fails if the user named no store. */
+sk_status session_check_named(const session *s, sk_error *err);
+
 /* Opens s->db, with its progress and notices on the console, and starts to catch Ctrl-C. */
 sk_status session_open(session *s, store_policy policy, sk_error *err);
 void session_close(session *s);

@@ -11,6 +11,8 @@
 #include "log.h"
 #include "sink/registration.h"
 #include "sink/sink.h"
+#include "store/hbase/hbase.h"
+#include "warden.h"
 
 struct service {
     const service_options *options;
@@ -25,6 +27,7 @@ struct service {
     sink *sink;
     registration *registration;
     chore ticker;
+    warden warden;
     consumer *consumer;
     upkeeper *upkeeper;
 };
@@ -79,7 +82,7 @@ static sk_status start_sink(service *s, sk_error *err)
 {
     destination to = s->publisher ? publisher_destination(s->publisher, s->options->with_values)
                                   : indexer_of(s->feed);
-    SK_TRY(sink_start(&s->sink, s->listener.socket, &to, err));
+    SK_TRY(sink_start(&s->sink, s->listener.socket, sk_hbase_security(s->db->store), &to, err));
     return registration_start(&s->registration, &s->address, s->listener.advertised, to.name, err);
 }
 
@@ -139,8 +142,11 @@ static sk_status start(service *s, sk_error *err)
     if (service_listens(o))
         SK_TRY(listener_open(&s->listener, &s->arena, o->listen, o->advertise, err));
     SK_TRY(sidekey_open(&s->db, o->store, &settings, err));
+    if (service_listens(o))
+        SK_TRY(sk_security_check_accepting(sk_hbase_security(s->db->store), err));
     SK_TRY(sk_feed_open(&s->feed, s->db, err));
     SK_TRY(start_feed(s, err));
+    SK_TRY(warden_start(&s->warden, s->db, err));
     if (!o->upkeep.wanted) return SIDEKEY_OK;
     return upkeeper_start(&s->upkeeper, &o->upkeep, o->store, o->timeout_ms, err);
 }
@@ -165,6 +171,7 @@ void service_stop(service *s)
     consumer_stop(s->consumer);
     upkeeper_stop(s->upkeeper);
     chore_stop(&s->ticker);
+    chore_stop(&s->warden.chore);
     publisher_close(s->publisher);
     if (s->feed) sk_feed_close(s->feed);
     sidekey_close(s->db);

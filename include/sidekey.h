@@ -578,6 +578,48 @@ SIDEKEY_API sidekey_status sidekey_why(sidekey_diagnosis **diagnosis, sidekey_db
                                        const char *table, const char *key, sidekey_error *err);
 SIDEKEY_API void sidekey_diagnosis_free(sidekey_diagnosis *diagnosis);
 
+/* ---- Secured clusters: see docs/security.md -------------------------------------------------- */
+
+/* One way in which a table of an index differed from its data table. */
+typedef struct sidekey_access_change {
+    const char *index;
+    const char *hbase_table; /* the index's own, its journal or its trail */
+    const char *user;        /* or "@GROUP"; NULL if the change is to the encryption */
+    /* Rights as the HBase shell spells them, such as "RW", or a cipher; "" for none. */
+    const char *before, *after;
+    bool exposed; /* it allowed more than the data table does */
+} sidekey_access_change;
+
+typedef struct sidekey_access_options {
+    size_t size;
+    bool dry_run; /* report the changes, and make none */
+    void (*changed)(void *context, const sidekey_access_change *change); /* may be NULL */
+    void *context;
+} sidekey_access_options;
+
+/* Gives the indexes of a table, or with NULL of all, the grants and the encryption that the table
+ * has now. That takes the right ADMIN on both. `options` may be NULL. */
+SIDEKEY_API sidekey_status sidekey_sync_access(sidekey_db *db, const char *table,
+                                               const sidekey_access_options *options,
+                                               sidekey_error *err);
+
+typedef enum sidekey_health { SIDEKEY_HEALTHY, SIDEKEY_DOUBTFUL, SIDEKEY_FAULTY } sidekey_health;
+
+typedef struct sidekey_check {
+    const char *name;    /* such as "kerberos" or "clock" */
+    const char *subject; /* such as a server or a table */
+    sidekey_health health;
+    const char *detail;
+    const char *fix; /* "" if it is healthy */
+} sidekey_check;
+
+/* Checks all that working with `store` depends on, and changes nothing. Each check is passed to
+ * `found`, borrowed. A store that does not open is such a result, and ends the checks. `options`
+ * may be NULL. */
+SIDEKEY_API void sidekey_doctor(const char *store, const sidekey_options *options,
+                                void (*found)(void *context, const sidekey_check *check),
+                                void *context);
+
 #ifdef __cplusplus
 }
 #endif

@@ -15,7 +15,8 @@ enum { READ_BYTES = 64 << 10, PARCEL_WEIGHT = 1 << 20 };
 
 #define NO_CALL UINT32_MAX /* in an exception that concerns the whole connection */
 
-int connection_accept(connection *c, int listener, uint64_t id, bool keeps_values)
+int connection_accept(connection *c, int listener, uint64_t id, bool keeps_values,
+                      const sk_security *security)
 {
     const int on = 1;
     struct sockaddr_storage from;
@@ -27,9 +28,16 @@ int connection_accept(connection *c, int listener, uint64_t id, bool keeps_value
     setsockopt(c->socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
     getnameinfo((struct sockaddr *)&from, size, c->peer, sizeof c->peer, NULL, 0, NI_NUMERICHOST);
     c->decoder = decoder_new(keeps_values);
-    if (c->decoder) return 0;
+    if (!c->decoder) {
+        connection_close(c);
+        return ENOMEM;
+    }
+    sk_error err;
+    if (!sk_is_secured(security) || !sk_shield_accept(&c->shield, security, c->peer, &err))
+        return 0;
+    log_trouble("Cannot secure a connection from %s: %s", c->peer, err.message);
     connection_close(c);
-    return ENOMEM;
+    return ECONNABORTED;
 }
 
 void connection_close(connection *c)
@@ -38,6 +46,8 @@ void connection_close(connection *c)
     c->socket = -1;
     decoder_free(c->decoder);
     c->decoder = NULL;
+    sk_shield_free(c->shield);
+    c->shield = NULL;
     sk_buf_free(&c->answers);
 }
 
@@ -63,7 +73,14 @@ static void add_answer(connection *c, uint32_t call, const char *failure)
         SK_PB_SET(&exception, trace, sk_pb_bytes(sk_slice_str(failure)));
         header.exception = &exception;
     }
-    sk_add_frame(&c->answers, &header.base, failure ? NULL : &nothing.base, (sk_slice){0});
+    sk_buf frame = {0};
+    sk_error ignored;
+    sk_add_frame(c->shield ? &frame : &c->answers, &header.base, failure ? NULL : &nothing.base,
+                 (sk_slice){0});
+    if (c->shield && sk_shield_is_ready(c->shield))
+        c->answers.failed |=
+            frame.failed || sk_shield_seal(&c->answers, c->shield, sk_buf_slice(&frame), &ignored);
+    sk_buf_free(&frame);
 }
 
 void connection_write(connection *c)
@@ -112,6 +129,7 @@ void connection_answer(connection *c, const parcel *p)
 
 static sk_status decode(connection *c, sk_slice in, parcel ***end, sk_error *err)
 {
+    if (c->shield) SK_TRY(sk_shield_open(&in, &c->answers, c->shield, in, err));
     while (in.size) {
         bool call_ended;
         SK_TRY(decoder_feed(&call_ended, c->decoder, &in, err));

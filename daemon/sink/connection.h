@@ -7,11 +7,13 @@
 #define DAEMON_SINK_CONNECTION_H
 
 #include "sink/decoder.h"
+#include "store/hbase/security/shield.h"
 
 typedef struct connection {
     uint64_t id;
     int socket; /* -1 once it is closed */
     char peer[64];
+    sk_shield *shield; /* NULL unless the cluster is secured */
     decoder *decoder;
     sk_buf answers; /* not yet sent */
     size_t parcels_out;
@@ -21,7 +23,8 @@ typedef struct connection {
 } connection;
 
 /* Returns 0 or an errno value. */
-int connection_accept(connection *c, int listener, uint64_t id, bool keeps_values);
+int connection_accept(connection *c, int listener, uint64_t id, bool keeps_values,
+                      const sk_security *security);
 
 /* What to poll for. It takes no more calls from a peer that does not read its answers. */
 short connection_events(const connection *c);

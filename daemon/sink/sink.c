@@ -24,6 +24,7 @@ struct sink {
     chore chore;
     crew *crew;
     int listener;
+    const sk_security *security;
     bool keeps_values, stopping;
     size_t weight_out;
     uint64_t last_id;
@@ -75,7 +76,7 @@ static void forget_closed(sink *s)
 static void accept_one(sink *s)
 {
     connection *c = &s->connections[s->count];
-    int failure = connection_accept(c, s->listener, ++s->last_id, s->keeps_values);
+    int failure = connection_accept(c, s->listener, ++s->last_id, s->keeps_values, s->security);
     if (!failure && ++s->count > s->capacity) drop_idlest(s);
     if (!failure || failure == EAGAIN || failure == ECONNABORTED) return;
     log_trouble("Cannot accept a connection: %s", strerror(failure));
@@ -166,11 +167,13 @@ static size_t choose_capacity(void)
     return SK_MIN(limit.rlim_cur / 2, MAX_CONNECTIONS);
 }
 
-sk_status sink_start(sink **out, int listener, const destination *to, sk_error *err)
+sk_status sink_start(sink **out, int listener, const sk_security *security, const destination *to,
+                     sk_error *err)
 {
     sink *s = calloc(1, sizeof *s);
     if (!s) return sk_no_memory(err);
     s->listener = listener;
+    s->security = security;
     s->keeps_values = to->wants_values;
     s->capacity = choose_capacity();
     sk_status status = crew_start(&s->crew, to, err);

@@ -8,11 +8,13 @@
 #define DAEMON_SINK_SINK_H
 
 #include "parcel.h"
+#include "store/hbase/security/shield.h"
 
 typedef struct sink sink;
 
-/* Borrows a socket that is listening. */
-sk_status sink_start(sink **out, int listener, const destination *to, sk_error *err);
+/* Borrows a socket that is listening, and the security that each connection must have. */
+sk_status sink_start(sink **out, int listener, const sk_security *security, const destination *to,
+                     sk_error *err);
 
 /* Answers the calls that have been read, and hangs up. Takes NULL. */
 void sink_stop(sink *s);

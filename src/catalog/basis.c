@@ -106,6 +106,26 @@ static sk_basis judge_layout(const sk_table *table, const sk_index *index, const
     return detached ? SK_BASIS_ATTACHMENT : SK_BASIS_COUNT;
 }
 
+/* The master shows a descriptor only to those who may change it. Others ask the coprocessor, if
+ * there should be one, or go without. The daemon judges asynchronous indexes for them. */
+static sk_status check_hidden_layout(sk_index *indexes, sk_arena *arena, sk_session *session,
+                                     const sk_table *table, sk_error *err)
+{
+    bool attached = false;
+    for (size_t i = 0; i < table->index_count; i++)
+        attached |= stands(&indexes[i]) && sk_index_is_coprocessed(&indexes[i]);
+    if (!attached) return SIDEKEY_OK;
+    sk_layout layout;
+    sk_status status = sk_ask_about_layout(&layout, arena, session, table, err);
+    for (sk_index *index = indexes; index < indexes + table->index_count; index++) {
+        if (!stands(index) || sk_index_is_async(index)) continue;
+        if (!status) index->broken = judge_layout(table, index, &layout);
+        if (status == SIDEKEY_NOT_FOUND && sk_index_is_coprocessed(index))
+            index->broken = SK_BASIS_ATTACHMENT;
+    }
+    return sk_was_denied(status, err) ? SIDEKEY_OK : status; /* it may only write */
+}
+
 /* Queries must not depend on a master. While there is none, no descriptor can change either. */
 static sk_status check_layout(sk_index *indexes, sk_session *session, const sk_table *table,
                               sk_error *err)
@@ -126,6 +146,8 @@ static sk_status check_layout(sk_index *indexes, sk_session *session, const sk_t
     for (size_t i = 0; doubted && i < table->index_count; i++)
         if (stands(&indexes[i]) && (sure || !sk_index_is_async(&indexes[i])))
             indexes[i].broken = judge_layout(table, &indexes[i], sure ? &fresh : &layout);
+    if (sk_was_denied(status, err))
+        status = check_hidden_layout(indexes, &arena, session, table, err);
     sk_arena_free(&arena);
     return status == SIDEKEY_UNAVAILABLE || status == SIDEKEY_NOT_FOUND ? SIDEKEY_OK : status;
 }

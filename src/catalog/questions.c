@@ -1,5 +1,7 @@
 #include "catalog/questions.h"
 
+#include <stdlib.h>
+
 #include "base/hash.h"
 #include "store/stream.h"
 
@@ -56,20 +58,49 @@ sk_status sk_ask_about_loads(bool *loading, sk_session *session, const sk_table 
     return SIDEKEY_OK;
 }
 
+/* Asks the first region. The answer lives in the arena, with a zero after it. */
+static sk_status ask_one(sk_slice *answer, sk_arena *arena, sk_session *session,
+                         const sk_table *table, const char *question, sk_error *err)
+{
+    if (!question) return sk_no_memory(err);
+    sk_get get = {&table->stored, &sk_lowest_key, 1, .question = sk_slice_str(question)};
+    sk_reader *reader;
+    sk_row row;
+    size_t count;
+    SK_TRY(session->ops->get(&reader, session, &get, err));
+    sk_status status = sk_read(&row, &count, 1, reader, err);
+    if (!status) *answer = sk_arena_copy(arena, row.cells);
+    sk_reader_close(reader);
+    return !status && !answer->data ? sk_no_memory(err) : status;
+}
+
 sk_status sk_ask_about_file(uint64_t *file, sk_session *session, const sk_table *table,
                             const char *other, sk_error *err)
 {
-    sk_buf question = {0};
-    sk_buf_printf(&question, "file %s", other);
-    sk_get get = {&table->stored, &sk_lowest_key, 1, .question = sk_buf_slice(&question)};
-    sk_reader *reader = NULL;
-    sk_row answer;
-    size_t count;
-    sk_status status = sk_buf_check(&question, err);
-    if (!status) status = session->ops->get(&reader, session, &get, err);
-    if (!status) status = sk_read(&answer, &count, 1, reader, err);
-    if (!status) *file = sk_hash(answer.cells, 0);
-    sk_reader_close(reader);
-    sk_buf_free(&question);
+    sk_arena arena = {0};
+    sk_slice answer;
+    sk_status status =
+        ask_one(&answer, &arena, session, table, sk_arena_printf(&arena, "file %s", other), err);
+    if (!status) *file = sk_hash(answer, 0);
+    sk_arena_free(&arena);
     return status;
+}
+
+/* The answer is the token, and a line for each family: TTL_MS MIN_VERSIONS NAME. */
+sk_status sk_ask_about_layout(sk_layout *layout, sk_arena *arena, sk_session *session,
+                              const sk_table *table, sk_error *err)
+{
+    sk_slice answer;
+    SK_TRY(ask_one(&answer, arena, session, table, "layout", err));
+    sk_family *families = sk_arena_new(arena, sk_family, answer.size);
+    if (!families) return sk_no_memory(err);
+    char *rest = (char *)answer.data;
+    *layout = (sk_layout){families, .attachment.token = strtoull(strsep(&rest, "\n"), NULL, 10)};
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        sk_family *family = &families[layout->family_count++];
+        family->ttl_ms = strtoll(line, &line, 10);
+        family->keeps_expired = strtoll(line, &line, 10) > 0;
+        family->name = line + (*line == ' ');
+    }
+    return SIDEKEY_OK;
 }

@@ -22,4 +22,9 @@ sk_status sk_ask_about_loads(bool *loading, sk_session *session, const sk_table 
 sk_status sk_ask_about_file(uint64_t *file, sk_session *session, const sk_table *table,
                             const char *other, sk_error *err);
 
+/* What the regions know of the table's families and of its attachment's token, for whoever may read
+ * the table but not its descriptor. SIDEKEY_NOT_FOUND if they do not run the coprocessor. */
+sk_status sk_ask_about_layout(sk_layout *layout, sk_arena *arena, sk_session *session,
+                              const sk_table *table, sk_error *err);
+
 #endif

@@ -71,7 +71,8 @@ sk_status sk_checkpoint_save(bool *saved, sk_checkpoint *checkpoint, const sk_sw
         sk_slice start = sk_buf_slice(&sweep->ranges[i].start),
                  end = sk_buf_slice(&sweep->ranges[i].end);
         if (sweep->ranges[i].done || (end.size && sk_slice_compare(start, end) >= 0)) continue;
-        sk_buf_add_sized(&next, start);
+        sk_buf_add_sized(&next,
+                         checkpoint->discreet ? sk_buf_slice(&sweep->ranges[i].origin) : start);
         sk_buf_add_sized(&next, end);
     }
     sk_status status = sk_buf_check(&next, err);
@@ -104,8 +105,10 @@ static sk_status set_owner(sk_checkpoint *checkpoint, sk_session *session, const
 sk_status sk_checkpoint_take(sk_checkpoint *checkpoint, sk_session *session, const sk_index *index,
                              sk_error *err)
 {
-    return set_owner(checkpoint, session, index, session->ops->cluster->random(session->store) | 1,
-                     err);
+    SK_TRY(set_owner(checkpoint, session, index, session->ops->cluster->random(session->store) | 1,
+                     err));
+    checkpoint->discreet = sk_may_be_guarded(session);
+    return SIDEKEY_OK;
 }
 
 sk_status sk_checkpoint_cancel(sk_session *session, const sk_index *index, sk_error *err)

@@ -7,6 +7,10 @@
  * Every row outside those ranges has its entries stored: they become durable before the checkpoint
  * moves, so a crash repeats a batch and never skips one.
  *
+ * Under access control, more users may read the catalog than the table. A range then keeps the
+ * start that it began with until it is done: a region's boundary, which hbase:meta shows to all
+ * anyway.
+ *
  * A builder replaces only the checkpoint that it last wrote. So another takes over, or anyone
  * cancels the build, simply by writing one with a different owner. */
 #ifndef SK_INDEX_CHECKPOINT_H
@@ -18,6 +22,7 @@ typedef struct sk_checkpoint {
     sk_session *session;
     uint8_t key[9];
     sk_buf stored;
+    bool discreet; /* it names no row */
 
     bool exists;
     uint64_t owner; /* random; 0 if the build was cancelled */

@@ -1,5 +1,6 @@
 #include "index/freight.h"
 
+#include "index/access.h"
 #include "index/staging.h"
 #include "store/cluster.h"
 
@@ -29,6 +30,9 @@ sk_status sk_freight_init(sk_freight *freight, const sk_view *view, const sk_ind
     SK_TRY(sk_staging_find(&freight->staging, &freight->arena, view->session, index, err));
     sk_staging_remove(freight->staging); /* as a killed build left it */
     if (!freight->staging || view->db->options.rows_per_second) return SIDEKEY_OK;
+    bool encrypted;
+    SK_TRY(sk_access_is_encrypted(&encrypted, view, index, err));
+    if (encrypted) return SIDEKEY_OK;
     return sk_sorter_open(&freight->round, MEMORY, view->db->store->spill_folder, err);
 }
 

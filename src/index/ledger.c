@@ -110,6 +110,8 @@ void sk_ledger_record_failure(const sk_view *view, const char *message)
 {
     const sk_cluster_ops *cluster = view->session->ops->cluster;
     sk_error ignored;
+    /* It may quote a row, and more users may read the catalog than the table. */
+    if (sk_may_be_guarded(view->session)) message = "its log has the cause";
     put_one(view, FAILURE, cluster->wall_ms(view->db->store), sk_slice_str(message),
             cluster->steady_ms(view->db->store) + FAILURE_PATIENCE_MS, &ignored);
 }

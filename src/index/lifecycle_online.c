@@ -1,6 +1,7 @@
 /* Creates an index on a cluster and fills it. online.h has the states that it goes through. */
 #include "catalog/basis.h"
 #include "catalog/questions.h"
+#include "index/access.h"
 #include "index/beacon.h"
 #include "index/build.h"
 #include "index/coprocessed.h"
@@ -120,6 +121,7 @@ static sk_status create_index(sk_definer *self, const char *name, sk_index index
 {
     SK_TRY(sk_choose_mode(&index, self, err));
     sk_index_derive_columns(&index, self->view.table);
+    SK_TRY(sk_access_check_indexable(&self->view, &index, err));
     if (sk_index_is_search(&index)) SK_TRY(sk_search_index_check(&self->view, &index, 0, err));
     if (sk_index_is_async(&index)) SK_TRY(sk_peering_check(self, &index, err));
     const sk_table *start = sk_table_retain(self->view.table); /* `index` may borrow from it */

@@ -4,6 +4,7 @@
 
 #include "catalog/basis.h"
 #include "catalog/record.h"
+#include "index/access.h"
 #include "index/coprocessed.h"
 #include "index/online.h"
 #include "index/search_index.h"
@@ -85,8 +86,9 @@ static sk_status create_trail(sk_index *index, sk_definer *self, const sk_bluepr
     if (!splits) return sk_no_memory(err);
     for (size_t i = 1; i < wanted; i++)
         splits[i - 1] = regions[i * count / wanted].start;
-    sk_blueprint blueprint = {&index->trail, of_index->tuning, splits, wanted - 1,
-                              .ttl_ms = of_index->ttl_ms};
+    sk_blueprint blueprint = {
+        &index->trail, of_index->tuning,           splits,
+        wanted - 1,    .ttl_ms = of_index->ttl_ms, .encryption = of_index->encryption};
     SK_TRY(sk_cluster_of(self)->create(session, &blueprint, err));
     return sk_basis_take(index, SK_BASIS_TRAIL, session, self->view.table, err);
 }
@@ -99,10 +101,11 @@ static sk_status create_tables(sk_index *index, sk_definer *self, const sk_bluep
     SK_TRY(sk_cluster_of(self)->create(session, blueprint, err));
     SK_TRY(sk_basis_take(index, SK_BASIS_INDEX_TABLE, session, self->view.table, err));
     if (index->trail.name) SK_TRY(create_trail(index, self, blueprint, err));
-    if (index->heat.name)
-        SK_TRY(sk_cluster_of(self)->create(session, &(sk_blueprint){.table = &index->heat}, err));
+    sk_blueprint small = {.table = &index->heat, .encryption = blueprint->encryption};
+    if (index->heat.name) SK_TRY(sk_cluster_of(self)->create(session, &small, err));
     if (!index->journals) return SIDEKEY_OK;
-    SK_TRY(sk_cluster_of(self)->create(session, &(sk_blueprint){.table = &index->journal}, err));
+    small.table = &index->journal;
+    SK_TRY(sk_cluster_of(self)->create(session, &small, err));
     return sk_basis_take(index, SK_BASIS_JOURNAL, session, self->view.table, err);
 }
 
@@ -123,11 +126,13 @@ sk_status sk_online_set_up(sk_definer *self, const char *name, sk_index index, s
     SK_TRY(name_index_table(&index, self, err));
     blueprint.table = &index.stored;
     blueprint.index = true;
+    blueprint.encryption = layout.encryption;
     blueprint.hints = sk_index_is_async(&index);
 
     index.state = SK_INDEX_IDLE;
     SK_TRY(sk_definer_save_index(self, name, &index, &ttls, err));
     sk_status status = create_tables(&index, self, &blueprint, err);
+    if (!status) status = sk_access_bestow(&self->view, &index, err);
     index.state = SK_INDEX_ANNOUNCING;
     if (!status) status = sk_definer_save_index(self, name, &index, NULL, err);
     sk_error ignored;

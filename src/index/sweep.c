@@ -17,7 +17,9 @@ sk_status sk_sweep_add_range(sk_sweep *sweep, sk_key_range range, sk_error *err)
     *added = (struct sk_sweep_range){0};
     sk_buf_add(&added->start, range.start);
     sk_buf_add(&added->end, range.end);
-    return added->start.failed || added->end.failed ? sk_no_memory(err) : SIDEKEY_OK;
+    sk_buf_add(&added->origin, range.start);
+    return added->start.failed || added->end.failed || added->origin.failed ? sk_no_memory(err)
+                                                                            : SIDEKEY_OK;
 }
 
 sk_status sk_sweep_cover(sk_sweep *sweep, sk_error *err)
@@ -56,6 +58,7 @@ void sk_sweep_free(sk_sweep *sweep)
     for (size_t i = 0; i < sweep->range_count; i++) {
         sk_buf_free(&sweep->ranges[i].start);
         sk_buf_free(&sweep->ranges[i].end);
+        sk_buf_free(&sweep->ranges[i].origin);
     }
     free(sweep->ranges);
 }

@@ -16,6 +16,7 @@ typedef struct sk_sweep {
     /* The ranges to read, whose starts advance as they are. See sk_sweep_cover(). */
     struct sk_sweep_range {
         sk_buf start, end;
+        sk_buf origin; /* the start that it was added with */
         bool done;
     } * ranges;
     size_t range_count;

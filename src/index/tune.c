@@ -91,7 +91,8 @@ static size_t choose_regions(const tuner *self)
     const sk_index *index = self->index;
     if (index->tuning.regions) return index->tuning.regions;
     if (index->buckets > 1) return SK_MIN(index->buckets, MOST_PER_SERVER * self->servers);
-    if (why_one_region(self)) return 1;
+    /* It would be split at sampled values, and hbase:meta shows those to every user. */
+    if (why_one_region(self) || sk_may_be_guarded(self->view->session)) return 1;
     size_t regions = SK_MAX(PER_SERVER * self->servers, self->sample.regions / TABLE_REGIONS_EACH);
     return clamp(regions, 1, SK_MIN(MOST_REGIONS, self->sample.count / ENTRIES_EACH));
 }

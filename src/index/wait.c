@@ -62,6 +62,18 @@ static sk_status time_out(waiter *self, size_t behind, size_t regions, sk_error 
     return SIDEKEY_UNAVAILABLE;
 }
 
+/* Whoever may not write waits for the daemon's next beacons instead. */
+static sk_status send_beacons(int64_t *ticket, const sk_view *view, sk_beacon_rows rows,
+                              uint64_t send_by, sk_error *err)
+{
+    sk_status status = sk_ticket_take(ticket, view, err);
+    if (!status) status = sk_beacons_send(view, rows, *ticket, send_by, err);
+    if (!sk_was_denied(status, err)) return status;
+    SK_TRY(sk_ticket_latest(ticket, view, err));
+    ++*ticket;
+    return SIDEKEY_OK;
+}
+
 static sk_status await_beacons(waiter *self, sk_error *err)
 {
     const sk_view *view = self->view;
@@ -69,8 +81,7 @@ static sk_status await_beacons(waiter *self, sk_error *err)
     sk_beacon_rows rows;
     int64_t ticket;
     SK_TRY(sk_beacon_rows_find(&rows, &self->arena, view, err));
-    SK_TRY(sk_ticket_take(&ticket, view, err));
-    SK_TRY(sk_beacons_send(view, rows, ticket, began + self->timeout_ms, err));
+    SK_TRY(send_beacons(&ticket, view, rows, began + self->timeout_ms, err));
     for (;;) {
         SK_TRY(sk_ledger_read(&self->ledger, view, err));
         size_t behind = count_behind(&self->ledger, rows, ticket);

@@ -7,6 +7,7 @@
 #define SK_STORE_CLUSTER_H
 
 #include "io/sorter.h"
+#include "store/access.h"
 #include "store/replication.h"
 
 /* Clock error plus the life of a request is assumed to stay under this. Erasures are remembered for
@@ -56,6 +57,9 @@ typedef struct sk_layout {
     const sk_family *families; /* by name */
     size_t family_count;
     sk_attachment attachment;
+    sk_encryption encryption; /* of the first family that has any */
+    bool heeds_cell_acls;     /* hbase.security.access.early_out is false */
+    bool unlabelled;          /* its owner has declared that no cell has a visibility label */
 } sk_layout;
 
 /* A table to create. It gets a family for each that its cells and stamps name, with one version. */
@@ -68,6 +72,7 @@ typedef struct sk_blueprint {
     bool hints;            /* ... unless its entries are hints, which may as well come back */
     int64_t ttl_ms;        /* 0 for none */
     const sk_trial *trial; /* NULL for any other table */
+    sk_encryption encryption;
 } sk_blueprint;
 
 /* A cell under its own name, for looking at a table that has no definition. */
@@ -173,6 +178,23 @@ typedef struct sk_cluster_ops {
     sk_status (*bulk_load)(sk_session *session, const sk_bulk_load *load, sk_error *err);
 
     const sk_replication_ops *replication; /* NULL if the cluster has no asynchronous indexes */
+    const sk_access_ops *access;           /* NULL if it has no such thing as access control */
 } sk_cluster_ops;
+
+static inline sk_status sk_find_policy(unsigned *policy, sk_session *session, sk_error *err)
+{
+    const sk_access_ops *access = session->ops->cluster->access;
+    *policy = 0;
+    return access ? access->policy(policy, session, false, err) : SIDEKEY_OK;
+}
+
+/* False only if every user is known to be free to read every table. It does not wait for a master.
+ */
+static inline bool sk_may_be_guarded(sk_session *session)
+{
+    const sk_access_ops *access = session->ops->cluster->access;
+    unsigned policy;
+    return access && (access->policy(&policy, session, true, &(sk_error){0}) || policy);
+}
 
 #endif

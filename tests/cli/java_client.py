@@ -12,9 +12,12 @@ from harness import PATIENCE, ROOT
 
 
 class JavaClient:
-    def __init__(self) -> None:
+    def __init__(self, **variables: str) -> None:
+        """The variables join its environment, and may name another cluster."""
+        environment = os.environ | variables
         self.process = subprocess.Popen(
-            [ROOT / "tests" / "cluster" / "cluster", "tool", os.environ["SIDEKEY_TEST_CLUSTER"]],
+            [ROOT / "tests" / "cluster" / "cluster", "tool", environment["SIDEKEY_TEST_CLUSTER"]],
+            env=environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             encoding="utf-8",

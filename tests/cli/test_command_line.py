@@ -9,6 +9,7 @@ import pytest
 from harness import ROOT, Sidekey
 
 COMMANDS = ["sql", "load", "build", "verify", "why", "wait", "serve", "status", "inspect"]
+COMMANDS += ["doctor", "grants"]
 bare = Sidekey(None)
 
 

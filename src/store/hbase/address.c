@@ -32,15 +32,6 @@ static bool is(sk_slice text, const char *word)
     return sk_slice_equal(text, sk_slice_str(word));
 }
 
-sk_slice sk_trimmed(sk_slice text)
-{
-    while (text.size && text.data[0] <= ' ')
-        text = sk_slice_skip(text, 1);
-    while (text.size && text.data[text.size - 1] <= ' ')
-        text.size--;
-    return text;
-}
-
 /* Whether it is one or more letters, digits, underscores and `others`. Which letters there are
  * beyond ASCII is left to the servers. */
 static bool is_word(sk_slice text, const char *others)
@@ -139,6 +130,19 @@ static sk_status set_quorum(sk_address *address, sk_arena *arena, const sk_addre
     return address->quorum ? SIDEKEY_OK : sk_no_memory(err);
 }
 
+static sk_status set_login(sk_address *address, sk_arena *arena, sk_slice key, sk_slice value,
+                           sk_error *err)
+{
+    sk_kerberos_settings *kerberos = &address->security.kerberos;
+    if (!kerberos->enabled)
+        return sk_fail(err, SIDEKEY_INVALID,
+                       "%.*s goes only with an hbase-site.xml that asks for Kerberos",
+                       SK_PRINT(key));
+    const char *text = value.size ? sk_arena_str(arena, value) : NULL;
+    *(is(key, "keytab") ? &kerberos->keytab : &kerberos->principal) = text;
+    return arena->failed ? sk_no_memory(err) : SIDEKEY_OK;
+}
+
 static sk_status parse_setting(sk_address *address, sk_arena *arena, sk_slice value, sk_error *err)
 {
     sk_slice key = take_until(&value, '=');
@@ -161,14 +165,16 @@ static sk_status parse_setting(sk_address *address, sk_arena *arena, sk_slice va
         SK_TRY(parse_zookeeper(&zookeeper, arena, value, err));
         return set_quorum(address, arena, &zookeeper, err);
     }
+    if (is(key, "keytab") || is(key, "principal"))
+        return set_login(address, arena, key, value, err);
     if (is(key, "lease_ms")) {
         address->lease_ms = positive_number(value, MAX_LEASE_MS);
         if (address->lease_ms) return SIDEKEY_OK;
         return sk_fail(err, SIDEKEY_INVALID, "lease_ms is a number from 1 to %d", MAX_LEASE_MS);
     }
     return sk_fail(err, SIDEKEY_INVALID,
-                   "unknown setting \"%.*s\": there are namespace, maintenance, lease_ms and "
-                   "zookeeper",
+                   "unknown setting \"%.*s\": there are namespace, maintenance, lease_ms, "
+                   "zookeeper, keytab and principal",
                    SK_PRINT(key));
 }
 

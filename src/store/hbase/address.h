@@ -4,11 +4,13 @@
  *     hbase+rpc://HOST[:PORT][,...]            masters or region servers; by default port 16000
  *     PATH.xml
  *
- * Each may end in ?KEY=VALUE&..., with the keys namespace, maintenance, lease_ms and zookeeper. */
+ * Each may end in ?KEY=VALUE&..., with the keys namespace, maintenance, lease_ms and zookeeper,
+ * and after a file that asks for Kerberos also keytab and principal. */
 #ifndef SK_STORE_HBASE_ADDRESS_H
 #define SK_STORE_HBASE_ADDRESS_H
 
 #include "store/hbase/client.h"
+#include "store/hbase/security/settings.h"
 
 enum { SK_ZOOKEEPER_PORT = 2181, SK_MASTER_PORT = 16000 };
 
@@ -21,6 +23,7 @@ typedef struct sk_address {
     uint64_t lease_ms;
     /* ZooKeeper as the servers reach it, "host:port,...", and HBase's znode; NULL if not known. */
     const char *quorum, *quorum_znode;
+    sk_security_settings security;
 } sk_address;
 
 /* The result lives in the arena. */
@@ -37,11 +40,8 @@ sk_status sk_address_set_seeds(sk_address *address, sk_arena *arena, sk_slice li
                                unsigned default_port, sk_error *err);
 sk_status sk_address_set_znode(sk_address *address, sk_arena *arena, sk_slice znode, sk_error *err);
 
-/* Sets the seeds and the znode from an hbase-site.xml. */
+/* Sets the seeds, the znode and the security from an hbase-site.xml. */
 sk_status sk_address_read_site(sk_address *address, sk_arena *arena, const char *path,
                                sk_error *err);
-
-/* Without the white space around it. */
-sk_slice sk_trimmed(sk_slice text);
 
 #endif

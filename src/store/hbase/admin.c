@@ -1,7 +1,7 @@
 /* Asks the master about tables and servers.
  *
  * Queries ask for a table's layout in passing, and must neither load the master nor depend on it.
- * So recent descriptors are kept, and so is the fact that the master did not answer.
+ * So recent descriptors are kept, and so is the fact that the master did not answer, or refused.
  *
  * Threads: one lock guards what is kept, and is never held across a request. */
 #include <inttypes.h>
@@ -16,7 +16,7 @@ enum { KEEP_MS = 5000, MAX_KEPT = 256 };
 typedef struct kept {
     uint64_t expires; /* by steady_ms(); 0 if the slot is free */
     sk_buf name;
-    sk_buf schema; /* packed */
+    sk_buf schema; /* packed; empty if we may not see it */
 } kept;
 
 struct sk_admin {
@@ -88,8 +88,9 @@ static void keep(sk_admin_job *job, const Skpb__TableSchema *schema, uint64_t as
     sk_buf_clear(&slot->name);
     sk_buf_clear(&slot->schema);
     sk_buf_add_str(&slot->name, job->name.full);
-    uint8_t *room = sk_buf_extend(&slot->schema, skpb__table_schema__get_packed_size(schema));
-    if (room) skpb__table_schema__pack(schema, room);
+    uint8_t *room =
+        sk_buf_extend(&slot->schema, schema ? skpb__table_schema__get_packed_size(schema) : 0);
+    if (room && schema) skpb__table_schema__pack(schema, room);
     slot->expires = room && !slot->name.failed ? asked + KEEP_MS : 0;
     admin->silent_until = 0;
     pthread_mutex_unlock(&admin->lock);
@@ -119,7 +120,10 @@ static sk_status recall(Skpb__TableSchema **schema, sk_admin_job *job)
     sk_admin *admin = lock(job);
     const kept *slot = find(admin, job->name.full);
     *schema = NULL;
-    if (slot && now < slot->expires)
+    if (slot && now < slot->expires && !slot->schema.size)
+        status =
+            sk_fail(job->err, SIDEKEY_IO, SK_DENIAL " for the descriptor of %s", job->name.full);
+    else if (slot && now < slot->expires)
         *schema =
             sk_pb_unpack(&skpb__table_schema__descriptor, sk_buf_slice(&slot->schema), &job->arena);
     else if (now < admin->silent_until)
@@ -141,6 +145,7 @@ sk_status sk_admin_fetch(Skpb__TableSchema **schema, sk_admin_job *job, bool in_
     uint64_t asked = sk_admin_now(job);
     sk_status status = sk_hbase_call_master(&call, &job->arena, job->session, job->err);
     if (status == SIDEKEY_UNAVAILABLE) keep_silence(job);
+    if (sk_was_denied(status, job->err)) keep(job, NULL, asked);
     if (status) return status;
 
     const Skpb__TableSchemas *found = call.response;
@@ -263,7 +268,8 @@ static sk_status measure(int64_t *bytes, sk_admin_job *job)
     const Skpb__ClusterStatus__Holder *cluster;
     sk_status status = sk_admin_fetch(&schema, job, true);
     /* A size is not worth waiting for a master: it stays unknown. */
-    if (status) return status == SIDEKEY_UNAVAILABLE ? SIDEKEY_OK : status;
+    if (status == SIDEKEY_UNAVAILABLE) return SIDEKEY_OK;
+    if (status && !sk_was_denied(status, job->err)) return status;
     SK_TRY(ask_status(&cluster, &job->arena, job->session, SKPB__ABOUT_CLUSTER__TOPIC__LIVE_SERVERS,
                       job->err));
     *bytes = add_loads(cluster, sk_slice_str(job->name.full));

@@ -17,6 +17,8 @@ sk_status sk_admin_count_servers(size_t *count, sk_session *session, sk_error *e
 sk_status sk_admin_create(sk_session *session, const sk_blueprint *blueprint, sk_error *err);
 sk_status sk_admin_alter(sk_session *session, const char *table, const sk_tuning *tuning,
                          sk_error *err);
+sk_status sk_admin_encrypt(sk_session *session, const char *table, const sk_encryption *encryption,
+                           sk_error *err);
 sk_status sk_admin_attach(sk_session *session, const char *table, const sk_attachment *attachment,
                           sk_error *err);
 sk_status sk_admin_attached(const sk_attached **tables, size_t *count, sk_arena *arena,

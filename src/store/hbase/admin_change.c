@@ -227,6 +227,25 @@ sk_status sk_admin_alter(sk_session *session, const char *table, const sk_tuning
     return end(&self, status, "alter");
 }
 
+static sk_status set_encryption(change *self, const sk_encryption *encryption)
+{
+    sk_admin_job *job = &self->job;
+    Skpb__ModifyTable request = SKPB__MODIFY_TABLE__INIT;
+    request.name = &job->table;
+    SK_TRY(sk_admin_fetch(&request.schema, job, false));
+    sk_schema_encrypt(request.schema, &job->arena, encryption);
+    return job->arena.failed ? sk_no_memory(job->err) : RUN(self, "ModifyTable", &request);
+}
+
+sk_status sk_admin_encrypt(sk_session *session, const char *table, const sk_encryption *encryption,
+                           sk_error *err)
+{
+    change self;
+    sk_status status = begin(&self, session, table, err);
+    if (!status) status = set_encryption(&self, encryption);
+    return end(&self, status, "encrypt");
+}
+
 /* The procedure ends once it has reopened every region. It runs even for an attachment that the
  * descriptor has, since whoever wrote that may not have waited for the regions. */
 static sk_status attach(change *self, const sk_attachment *attachment)

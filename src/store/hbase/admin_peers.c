@@ -16,6 +16,9 @@ static const char *const SETTINGS[][2] = {
     {"hbase.replication.rpc.codec", "org.apache.hadoop.hbase.codec.KeyValueCodec"},
     {"hbase.client.rpc.compressor", ""},
     {"hbase.client.registry.impl", "org.apache.hadoop.hbase.client.ZKConnectionRegistry"},
+    /* Whoever registers as a daemon must not be able to talk a server out of Kerberos. */
+    {"hbase.ipc.client.fallback-to-simple-auth-allowed", "false"},
+    {"hbase.rpc.crypto.encryption.aes.enabled", "false"},
 };
 
 sk_status sk_admin_locate_daemons(const char **quorum, const char **znode, sk_arena *arena,
@@ -103,6 +106,14 @@ sk_status sk_admin_peers(const sk_peer **peers, size_t *count, sk_arena *arena, 
 
 /* ---- Adding and removing --------------------------------------------------------------------- */
 
+/* There is room. */
+static void add_setting(Skpb__PeerConfig *config, const char *key, const char *value)
+{
+    Skpb__Setting *setting = config->configuration[config->n_configuration++];
+    setting->key = sk_pb_bytes(sk_slice_str(key));
+    setting->value = sk_pb_bytes(sk_slice_str(value));
+}
+
 static sk_status configure(Skpb__PeerConfig *config, sk_admin_job *job)
 {
     const char *quorum, *znode;
@@ -110,15 +121,18 @@ static sk_status configure(Skpb__PeerConfig *config, sk_admin_job *job)
     config->cluster_key = sk_arena_printf(&job->arena, "%s:%s", quorum, znode);
     config->n_tables = 1;
     config->tables = sk_pb_list(&skpb__table_families__descriptor, 1, &job->arena);
-    config->n_configuration = SK_COUNT(SETTINGS);
-    config->configuration = sk_pb_list(&skpb__setting__descriptor, SK_COUNT(SETTINGS), &job->arena);
+    config->configuration =
+        sk_pb_list(&skpb__setting__descriptor, SK_COUNT(SETTINGS) + 1, &job->arena);
     if (!config->cluster_key || !config->tables || !config->configuration)
         return sk_no_memory(job->err);
     config->tables[0]->table = &job->table;
-    for (size_t i = 0; i < SK_COUNT(SETTINGS); i++) {
-        config->configuration[i]->key = sk_pb_bytes(sk_slice_str(SETTINGS[i][0]));
-        config->configuration[i]->value = sk_pb_bytes(sk_slice_str(SETTINGS[i][1]));
-    }
+    for (size_t i = 0; i < SK_COUNT(SETTINGS); i++)
+        add_setting(config, SETTINGS[i][0], SETTINGS[i][1]);
+    /* To the servers, a daemon is a region server of another cluster. */
+    const sk_kerberos_settings *kerberos =
+        &((const sk_hbase *)job->session->store)->address.security.kerberos;
+    if (kerberos->enabled)
+        add_setting(config, kerberos->region_server.property, kerberos->daemon.full);
     SK_PB_SET(config, replicates_all, false);
     SK_PB_SET(config, serial, true);
     return SIDEKEY_OK;

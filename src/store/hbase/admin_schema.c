@@ -233,6 +233,22 @@ sk_status sk_schema_tune(bool *changed, Skpb__TableSchema *schema, sk_arena *are
     return arena->failed ? sk_no_memory(err) : SIDEKEY_OK;
 }
 
+#define CIPHER "ENCRYPTION"
+#define CIPHER_KEY "ENCRYPTION_KEY"
+
+/* The key is not text. A family without one has HBase make a key for each file. */
+void sk_schema_encrypt(Skpb__TableSchema *schema, sk_arena *arena, const sk_encryption *encryption)
+{
+    for (size_t i = 0; encryption->algorithm && i < schema->n_families; i++) {
+        Skpb__FamilySchema *family = schema->families[i];
+        set(ATTRIBUTES(family), arena, CIPHER, encryption->algorithm);
+        Skpb__Setting *key = find(family->attributes, family->n_attributes, CIPHER_KEY);
+        if (key) *key = *family->attributes[--family->n_attributes];
+        key = encryption->key.size ? append(ATTRIBUTES(family), arena, CIPHER_KEY) : NULL;
+        if (key) key->value = sk_pb_bytes(encryption->key);
+    }
+}
+
 /* Adds a family unless the schema has it. There is room. */
 static void add_family(Skpb__TableSchema *schema, sk_arena *arena, sk_slice name,
                        const sk_blueprint *blueprint)
@@ -267,6 +283,7 @@ sk_status sk_schema_plan(Skpb__TableSchema *schema, sk_arena *arena, const sk_bl
     for (size_t i = 0; i < table->cell_count; i++)
         add_family(schema, arena, table->cells[i].family, blueprint);
     if (table->stamp_family.size) add_family(schema, arena, table->stamp_family, blueprint);
+    sk_schema_encrypt(schema, arena, &blueprint->encryption);
     if (blueprint->trial) plan_trial(schema, arena, blueprint->trial);
     return sk_schema_tune(&changed, schema, arena, &blueprint->tuning, err);
 }
@@ -297,6 +314,28 @@ static sk_family read_family(sk_arena *arena, const Skpb__FamilySchema *family)
     };
 }
 
+static sk_encryption read_encryption(sk_arena *arena, const Skpb__TableSchema *schema)
+{
+    for (size_t i = 0; i < schema->n_families; i++) {
+        const Skpb__FamilySchema *family = schema->families[i];
+        const char *algorithm = attribute(arena, family, CIPHER, "");
+        const Skpb__Setting *key = find(family->attributes, family->n_attributes, CIPHER_KEY);
+        if (*algorithm)
+            return (sk_encryption){algorithm, key ? sk_arena_copy(arena, sk_pb_slice(key->value))
+                                                  : (sk_slice){0}};
+    }
+    return (sk_encryption){0};
+}
+
+/* The shell's METADATA and CONFIGURATION both end up among the attributes. */
+static bool says(sk_arena *arena, const Skpb__TableSchema *schema, const char *key,
+                 const char *word)
+{
+    const Skpb__Setting *item = find(schema->attributes, schema->n_attributes, key);
+    const char *value = item ? sk_arena_str(arena, sk_pb_slice(item->value)) : NULL;
+    return value && sk_same_name(value, word);
+}
+
 static int compare_families(const void *a, const void *b)
 {
     return strcmp(((const sk_family *)a)->name, ((const sk_family *)b)->name);
@@ -309,9 +348,14 @@ sk_status sk_schema_layout(sk_layout *layout, sk_arena *arena, const Skpb__Table
     if (!families) return sk_no_memory(err);
     for (size_t i = 0; i < schema->n_families; i++)
         families[i] = read_family(arena, schema->families[i]);
-    sk_attachment attachment = sk_schema_attachment(arena, schema);
+    *layout = (sk_layout){families,
+                          schema->n_families,
+                          sk_schema_attachment(arena, schema),
+                          .encryption = read_encryption(arena, schema),
+                          .heeds_cell_acls =
+                              says(arena, schema, "hbase.security.access.early_out", "false"),
+                          .unlabelled = says(arena, schema, SK_UNLABELLED, "true")};
     if (arena->failed) return sk_no_memory(err);
     qsort(families, schema->n_families, sizeof *families, compare_families);
-    *layout = (sk_layout){families, schema->n_families, attachment};
     return SIDEKEY_OK;
 }

@@ -16,6 +16,10 @@ sk_status sk_schema_plan(Skpb__TableSchema *schema, sk_arena *arena, const sk_bl
 sk_status sk_schema_tune(bool *changed, Skpb__TableSchema *schema, sk_arena *arena,
                          const sk_tuning *tuning, sk_error *err);
 
+/* Gives every family the encryption, if that is any. Running out of memory shows in arena->failed.
+ */
+void sk_schema_encrypt(Skpb__TableSchema *schema, sk_arena *arena, const sk_encryption *encryption);
+
 /* Takes out all that an attachment adds, and tells whether there was any. */
 bool sk_schema_detach(Skpb__TableSchema *schema);
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "store/hbase/access.h"
 #include "store/hbase/admin.h"
 #include "store/hbase/internal.h"
 
@@ -20,6 +21,7 @@ enum {
     /* Opening waits this long for the registry, and then for hbase:meta. */
     REGISTRY_MS = 4000,
     META_MS = 2000,
+    HANDSHAKES_MS = 20000, /* on top, where it is secured: a server's first ones are slow */
 };
 
 static sk_hbase *store_of(sk_store *store)
@@ -47,6 +49,7 @@ static sk_status begin_session(sk_session **out, sk_store *base, sk_access acces
     session->base = (sk_session){base->ops, base};
     session->store = store;
     session->link.user = store->user;
+    session->link.security = &store->security;
     return SIDEKEY_OK;
 }
 
@@ -140,6 +143,11 @@ struct sk_admin *sk_hbase_admin(const sk_store *store)
     return ((const sk_hbase *)store)->admin;
 }
 
+const sk_security *sk_hbase_security(const sk_store *store)
+{
+    return &((const sk_hbase *)store)->security;
+}
+
 /* ---- The store ------------------------------------------------------------------------------- */
 
 static void close_store(sk_store *base)
@@ -152,6 +160,7 @@ static void close_store(sk_store *base)
         free_session(session, deadline);
     }
     sk_admin_close(store->admin);
+    sk_security_close(&store->security);
     sk_region_cache_free(&store->regions);
     pthread_mutex_destroy(&store->lock);
     sk_arena_free(&store->arena);
@@ -189,6 +198,7 @@ static const sk_cluster_ops cluster_ops = {
     .peek = sk_hbase_peek,
     .bulk_load = sk_hbase_bulk_load,
     .replication = &replication_ops,
+    .access = &sk_hbase_access,
 };
 
 static const sk_store_ops store_ops = {
@@ -228,7 +238,8 @@ static sk_status configure(sk_hbase *store, const char *address, const sidekey_o
     store->good_seed = store->seed % store->address.seed_count;
     store->timeout_ms = options->timeout_ms ? options->timeout_ms : SK_DEFAULT_TIMEOUT_MS;
     store->timeout_ms = SK_MIN(store->timeout_ms, UINT64_MAX / 4); /* it is added to the clock */
-    store->user = copy_user(&store->arena);
+    SK_TRY(sk_security_open(&store->security, &store->address.security, err));
+    if (!store->security.kerberos) store->user = copy_user(&store->arena);
     store->base.maintenance = store->address.maintenance;
     store->base.lease_ms = store->address.lease_ms;
     store->base.spill_folder =
@@ -238,6 +249,7 @@ static sk_status configure(sk_hbase *store, const char *address, const sidekey_o
 
 static uint64_t within(const sk_hbase *store, uint64_t ms)
 {
+    if (sk_is_secured(&store->security)) ms += HANDSHAKES_MS;
     return sk_steady_ms() + SK_MIN(ms, store->timeout_ms);
 }
 
@@ -287,12 +299,27 @@ static sk_status reach_servers(sk_hbase_session *session, sk_error *err)
     return status;
 }
 
+/* A secured server hangs up on a plain client, and its reason is often lost on the way. */
+static void suggest_security(const sk_hbase *store, sk_error *err)
+{
+    if (store->security.kerberos || strstr(err->message, "reach ZooKeeper") ||
+        !(strstr(err->message, "closed the connection") ||
+          strstr(err->message, "Authentication is required")))
+        return;
+    sk_error cause = *err;
+    sk_error_set(err, cause.status,
+                 "%s (if it requires Kerberos or TLS, the store must be an hbase-site.xml that "
+                 "says so)",
+                 cause.message);
+}
+
 static sk_status find_cluster(sk_hbase *store, sk_error *err)
 {
     sk_session *session;
     SK_TRY(begin_session(&session, &store->base, SK_READ, err));
     sk_status status = ask_registry(sk_hbase_session_of(session), err);
     if (!status) status = reach_servers(sk_hbase_session_of(session), err);
+    if (status) suggest_security(store, err);
     end_session(session);
     return status;
 }

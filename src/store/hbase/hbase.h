@@ -11,4 +11,7 @@ bool sk_is_hbase_address(const char *address);
 sk_status sk_hbase_open(sk_store **store, const char *address, const sidekey_options *options,
                         sk_error *err);
 
+/* How its connections are secured: see security/shield.h. */
+const struct sk_security *sk_hbase_security(const sk_store *store);
+
 #endif

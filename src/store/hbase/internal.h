@@ -1,6 +1,7 @@
 /* What the parts of the HBase store share. From the bottom up:
  *
  *     wire, fault          frames and cells; what each exception means
+ *     security/            Kerberos and TLS, as bytes in and bytes out
  *     channel, link        one socket; a session's connections and calls
  *     address, site        where the cluster is said to be
  *     zookeeper, registry  where its master and hbase:meta are now
@@ -29,13 +30,16 @@ typedef struct sk_hbase {
     sk_store base;
     sk_arena arena; /* for what never changes */
     sk_address address;
-    const char *user;
+    sk_security security;
+    const char *user; /* NULL with Kerberos */
     uint64_t timeout_ms;
     uint64_t seed;
     atomic_uint_fast64_t draws;
     atomic_size_t good_seed; /* the one of the address's seeds to ask first */
     sk_region_cache regions;
     struct sk_admin *admin;
+    atomic_uint policy;                      /* as the master last told it, ... */
+    atomic_uint_fast64_t policy_asked_at_ms; /* ... 0 if it never has */
 
     pthread_mutex_t lock;        /* guards the rest */
     char master[SK_SERVER_NAME]; /* empty if it is not known */
@@ -116,6 +120,10 @@ typedef enum sk_role { SK_ROLE_META, SK_ROLE_MASTER } sk_role;
 /* Asks the seeds in turn, until one answers. *server is empty if none has the role now. */
 sk_status sk_registry_find(char server[SK_SERVER_NAME], sk_hbase_session *session, sk_role role,
                            uint64_t deadline, sk_error *err);
+
+/* Makes one call to any server, waits for it, and decodes its answer into the arena. */
+sk_status sk_call_server(sk_master_call *call, sk_arena *arena, sk_hbase_session *session,
+                         const char *server, const char *service, uint64_t deadline, sk_error *err);
 
 /* ---- meta.c ---------------------------------------------------------------------------------- */
 

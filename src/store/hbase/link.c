@@ -134,14 +134,19 @@ static sk_status handle_frame(void *connection, sk_buf *frame, sk_error *err)
 static void receive(sk_connection *connection)
 {
     sk_error cause;
-    if (sk_channel_receive(&connection->channel, handle_frame, connection, &cause))
-        fail_connection(connection, &cause);
+    if (!sk_channel_receive(&connection->channel, handle_frame, connection, &cause)) return;
+    if (cause.status == SIDEKEY_LIMIT && connection->link->overflows < SK_MAX_OVERFLOWS) {
+        connection->link->overflows++;
+        cause.status = SIDEKEY_UNAVAILABLE;
+    }
+    fail_connection(connection, &cause);
 }
 
 static sk_status check_send_by(const sk_connection *connection, sk_error *err)
 {
+    uint64_t gone = connection->channel.sent - connection->channel.piece;
     for (const sk_call *call = connection->calls; call; call = call->next)
-        if (call->send_by && !has_left(connection, call) && sk_steady_ms() > call->send_by)
+        if (call->send_by && gone < call->end && sk_steady_ms() > call->send_by)
             return sk_fail(err, SIDEKEY_UNAVAILABLE, "a request could not be sent to %s in time",
                            connection->channel.server);
     return SIDEKEY_OK;
@@ -150,7 +155,7 @@ static sk_status check_send_by(const sk_connection *connection, sk_error *err)
 static void flush(sk_connection *connection)
 {
     sk_error cause;
-    if (!sk_channel_unsent(&connection->channel)) return;
+    if (!sk_channel_has_unsent(&connection->channel)) return;
     if (check_send_by(connection, &cause) || sk_channel_flush(&connection->channel, &cause))
         fail_connection(connection, &cause);
 }
@@ -246,10 +251,15 @@ static sk_connection *find_connection(sk_link *link, const sk_request *request)
 static sk_status open_connection(sk_connection *connection, const sk_request *request,
                                  sk_error *err)
 {
+    const sk_link *link = connection->link;
+    if (link->security && link->security->kerberos)
+        sk_kerberos_keep_alive(link->security->kerberos);
     if (sk_channel_is_open(&connection->channel)) return SIDEKEY_OK;
     connection->service = request->service;
     SK_TRY(sk_channel_open(&connection->channel, request->server, err));
-    sk_add_greeting(&connection->channel.out, request->service, connection->link->user);
+    if (sk_is_secured(link->security))
+        SK_TRY(sk_channel_secure(&connection->channel, link->security, request->service, err));
+    sk_add_greeting(&connection->channel.out, request->service, link->user, link->wants_tags);
     return sk_buf_check(&connection->channel.out, err);
 }
 
@@ -275,7 +285,7 @@ static sk_status enqueue(sk_connection *connection, sk_call *call, const sk_requ
         last = &(*last)->next;
     *last = call;
     call->connection = connection;
-    call->end = channel->sent + sk_channel_unsent(channel);
+    call->end = sk_channel_added(channel);
     return SIDEKEY_OK;
 }
 
@@ -307,7 +317,7 @@ sk_status sk_call_start(sk_call **call, sk_link *link, const sk_request *request
 
 static bool is_behind(const sk_connection *connection)
 {
-    return connection->posted > MAX_POSTED || sk_channel_unsent(&connection->channel);
+    return connection->posted > MAX_POSTED || sk_channel_has_unsent(&connection->channel);
 }
 
 /* Returns whether the connection has caught up. It is waited for only while it makes progress. */

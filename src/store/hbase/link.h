@@ -11,12 +11,18 @@
 #include "store/hbase/channel.h"
 #include "store/hbase/fault.h"
 
+enum { SK_MAX_OVERFLOWS = 8 }; /* after which the call fails for good */
+
 typedef struct sk_connection sk_connection;
 typedef struct sk_call sk_call;
 
 /* A zeroed link, once given a user, is ready. */
 typedef struct sk_link {
-    const char *user;
+    const char *user;            /* NULL with Kerberos */
+    const sk_security *security; /* may be NULL */
+    bool wants_tags;             /* cells then come with theirs */
+    /* How often an answer was too large for SASL. Callers then ask for less at a time. */
+    unsigned overflows;
     sk_connection *connections;
     sk_call *late; /* abandoned calls whose epilogue is due */
     sk_buf polled; /* of struct pollfd */

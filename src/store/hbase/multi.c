@@ -127,14 +127,14 @@ static void route(sk_multi *multi, uint64_t deadline)
 /* ---- Requests -------------------------------------------------------------------------------- */
 
 /* Chooses the items of the lane's next request. Returns false if there are none. */
-static bool load_lane(sk_lane *lane)
+static bool load_lane(sk_lane *lane, const sk_link *link)
 {
-    size_t weight = 0;
+    size_t weight = 0, most = SK_REQUEST_WEIGHT >> link->overflows;
     while (lane->next < lane->end && is_late(*lane->next))
         lane->next++;
     lane->first = lane->next;
     lane->send_by = 0;
-    for (; lane->next < lane->end && weight < SK_REQUEST_WEIGHT; lane->next++) {
+    for (; lane->next < lane->end && weight < most; lane->next++) {
         const sk_item *item = *lane->next;
         if (is_late(item)) break;
         weight += item->weight;
@@ -209,7 +209,7 @@ static bool send_next(sk_multi *multi, sk_lane *lane, bool posted)
     Skpb__MultiRequest message = SKPB__MULTI_REQUEST__INIT;
     sk_draft draft = {.arena = &session->scratch};
     sk_error error;
-    if (has_failed(multi) || !load_lane(lane)) return false;
+    if (has_failed(multi) || !load_lane(lane, &session->link)) return false;
 
     sk_status status = encode(&message, &draft, multi, lane, &error);
     if (!status) {

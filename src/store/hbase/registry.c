@@ -7,9 +7,8 @@
 
 enum { IN_PASSING_MS = 1000 };
 
-/* Makes one call, waits for it, and decodes its answer into the arena. */
-static sk_status ask(sk_master_call *call, sk_arena *arena, sk_hbase_session *session,
-                     const char *server, const char *service, uint64_t deadline, sk_error *err)
+sk_status sk_call_server(sk_master_call *call, sk_arena *arena, sk_hbase_session *session,
+                         const char *server, const char *service, uint64_t deadline, sk_error *err)
 {
     sk_call *sent;
     sk_request request = {.server = server,
@@ -63,7 +62,8 @@ static sk_status ask_server(inquiry *asked, const char *seed, uint64_t deadline,
         call.method = "GetMetaRegionLocations";
         call.response_type = &skpb__meta_locations__descriptor;
     }
-    SK_TRY(ask(&call, &asked->arena, asked->session, seed, "ClientMetaService", deadline, err));
+    SK_TRY(sk_call_server(&call, &asked->arena, asked->session, seed, "ClientMetaService", deadline,
+                          err));
     if (asked->role == SK_ROLE_MASTER) {
         asked->found = ((const Skpb__Whereabouts *)call.response)->server;
         return SIDEKEY_OK;
@@ -122,7 +122,7 @@ static sk_status try_master(sk_master_call *call, sk_arena *arena, sk_hbase_sess
     copy_master(store, master, store->master);
     if (!master[0]) SK_TRY(sk_registry_find(master, session, SK_ROLE_MASTER, deadline, err));
     if (!master[0]) return sk_fail(err, SIDEKEY_UNAVAILABLE, "no master is running");
-    sk_status status = ask(call, arena, session, master, "MasterService", deadline, err);
+    sk_status status = sk_call_server(call, arena, session, master, "MasterService", deadline, err);
     copy_master(store, store->master, status == SIDEKEY_UNAVAILABLE ? "" : master);
     return status;
 }

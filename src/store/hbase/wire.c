@@ -86,7 +86,7 @@ static void add_message(sk_buf *out, const ProtobufCMessage *message)
     out->size += protobuf_c_message_pack(message, out->data + out->size);
 }
 
-void sk_add_greeting(sk_buf *out, const char *service, const char *user)
+void sk_add_greeting(sk_buf *out, const char *service, const char *user, bool with_tags)
 {
     Skpb__ConnectionHeader__User who = SKPB__CONNECTION_HEADER__USER__INIT;
     Skpb__ConnectionHeader__Version version = SKPB__CONNECTION_HEADER__VERSION__INIT;
@@ -98,9 +98,9 @@ void sk_add_greeting(sk_buf *out, const char *service, const char *user)
     SK_PB_SET(&version, major, 2);
     SK_PB_SET(&version, minor, 5);
     who.name = (char *)user;
-    header.user = &who;
+    header.user = user ? &who : NULL;
     header.service = (char *)service;
-    header.cell_codec = SK_CELL_CODEC;
+    header.cell_codec = with_tags ? SK_CELL_CODEC "WithTags" : SK_CELL_CODEC;
     header.version = &version;
 
     size_t size = protobuf_c_message_get_packed_size(&header.base);

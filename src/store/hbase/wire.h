@@ -50,8 +50,9 @@ sk_status sk_framer_feed(sk_buf *frame, sk_framer *framer, sk_slice *in, sk_erro
 #define SK_PREAMBLE sk_slice_of("HBas\0\x50", 6)
 #define SK_CELL_CODEC "org.apache.hadoop.hbase.codec.KeyValueCodec"
 
-/* These add nothing if memory runs out, and leave out->failed set. `message` may be NULL. */
-void sk_add_greeting(sk_buf *out, const char *service, const char *user);
+/* These add nothing if memory runs out, and leave out->failed set. `message` may be NULL, and so
+ * may `user` where Kerberos tells who that is. */
+void sk_add_greeting(sk_buf *out, const char *service, const char *user, bool with_tags);
 void sk_add_frame(sk_buf *out, const ProtobufCMessage *header, const ProtobufCMessage *message,
                   sk_slice cells);
 

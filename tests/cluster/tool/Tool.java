@@ -8,7 +8,7 @@
  * A ROW or VALUE is TYPE:TEXT, or bare text for a string. Type.java lists the types. A COLUMN is
  * FAMILY:QUALIFIER.
  *
- *   put TABLE ROW COLUMN=VALUE... [time=N] [ttl=MS] [wal=skip]
+ *   put TABLE ROW COLUMN=VALUE... [time=N] [ttl=MS] [wal=skip] [acl=READER] [label=LABEL]
  *   delete TABLE ROW [COLUMN...] [family=F] [versions=one] [time=N] [wal=skip]
  *   increment TABLE ROW COLUMN=N... [ttl=MS] [wal=skip]
  *   append TABLE ROW COLUMN=VALUE... [ttl=MS] [wal=skip]
@@ -48,6 +48,12 @@
  *
  *   peers TABLE                 prints the id of each replication peer that would get the table
  *   peer add ID NAMESPACE | peer disable ID | peer enable ID | peer remove ID
+ *
+ *   grant TABLE USER RIGHTS [FAMILY [QUALIFIER]]     RIGHTS as in the shell; - revokes them
+ *       For TABLE, @NAMESPACE stands for a namespace, and @ for everything.
+ *   grants TABLE                prints each as: USER RIGHTS
+ *   encrypt TABLE               with AES and a new key
+ *   label LABEL USER            defines a visibility label, and lets the user see it
  *
  *   servers                     prints the port of each live region server
  *   regions TABLE               prints each as: START END PORT, with keys in hex and - for none
@@ -148,6 +154,10 @@ final class Tool {
       case "clone" -> tables.cloneSnapshot(command.table(), command.word(2), command.word(3));
       case "peers" -> new Peers(admin, out).list(command.table());
       case "peer" -> new Peers(admin, out).change(command);
+      case "grant" -> new Rights(admin, out).grant(command);
+      case "grants" -> new Rights(admin, out).list(command.table());
+      case "encrypt" -> new Rights(admin, out).encrypt(command.table());
+      case "label" -> new Rights(admin, out).defineLabel(command.word(1), command.word(2));
       case "requests" -> regions.countRequests(command.table());
       case "servers" -> regions.listServers();
       case "regions" -> regions.list(command.table());

@@ -19,6 +19,8 @@ import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.RetriesExhaustedException;
 import org.apache.hadoop.hbase.client.RowMutations;
 import org.apache.hadoop.hbase.client.Table;
+import org.apache.hadoop.hbase.security.access.Permission;
+import org.apache.hadoop.hbase.security.visibility.CellVisibility;
 
 record Writes(Connection connection, PrintStream out) {
   private static byte[] family(String column) {
@@ -52,7 +54,7 @@ record Writes(Connection connection, PrintStream out) {
   }
 
   private static Mutation mutation(Command command) {
-    Map<String, String> options = command.options(3, "time", "ttl", "wal", "family", "versions");
+    Map<String, String> options = command.options(3, "time", "ttl", "wal", "family", "versions", "acl", "label");
     long time = Long.parseLong(options.getOrDefault("time", "" + HConstants.LATEST_TIMESTAMP));
     Mutation mutation =
         switch (command.name()) {
@@ -64,6 +66,10 @@ record Writes(Connection connection, PrintStream out) {
         };
     command.columns(3).forEach((column, text) -> add(mutation, column, text));
     if (options.containsKey("ttl")) mutation.setTTL(Long.parseLong(options.get("ttl")));
+    if (options.containsKey("acl"))
+      mutation.setACL(options.get("acl"), new Permission(Permission.Action.READ));
+    if (options.containsKey("label"))
+      mutation.setCellVisibility(new CellVisibility(options.get("label")));
     if ("skip".equals(options.get("wal"))) mutation.setDurability(Durability.SKIP_WAL);
     return mutation;
   }

@@ -134,11 +134,19 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
 
   // ---- Writes -----------------------------------------------------------------------------------
 
+  private static boolean protectsCells(Mutation mutation) {
+    return mutation.getACL() != null || mutation.getAttribute("VISIBILITY") != null;
+  }
+
   /** A row that a crash lost would leave its entry behind. Later hooks are too late for this. */
   private void admit(Mutation mutation) throws IOException {
     guarded(
         () -> {
           Batch.takeNote(mutation);
+          if (protectsCells(mutation) && region.definition().hasIndexes)
+            throw new DoNotRetryIOException(
+                "sidekey: an indexed table takes no cell ACLs or visibility labels, since its"
+                    + " indexes could not honour them");
           if (region.skipsSync(mutation) && region.definition().hasIndexes)
             mutation.setDurability(Durability.SYNC_WAL);
         });

@@ -5,7 +5,9 @@ import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.KeyValue;
+import org.apache.hadoop.hbase.client.ColumnFamilyDescriptor;
 import org.apache.hadoop.hbase.client.Query;
+import org.apache.hadoop.hbase.client.TableDescriptor;
 import org.apache.hadoop.hbase.coprocessor.RegionCoprocessorEnvironment;
 import org.apache.hadoop.hbase.util.Bytes;
 
@@ -17,6 +19,7 @@ import org.apache.hadoop.hbase.util.Bytes;
  *   hello        the version and the server's name, once the native library has loaded
  *   drain        nothing, once the writes that did not know today's indexes are over
  *   loads        how many bulk loads it is still indexing
+ *   layout       the token, then a line for each family: TTL in ms or 0, MIN_VERSIONS, name
  *   file TABLE   see DescriptorFiles
  *   post ID...   nothing; the first region's Mailbox keeps the rest, for the index of that ID
  *   collect ID   what was posted since, each with its size
@@ -42,6 +45,15 @@ final class Questions {
     return new KeyValue(row, FAMILY, HConstants.EMPTY_BYTE_ARRAY, 0, bytes);
   }
 
+  private static String layoutOf(TableDescriptor table) {
+    StringBuilder lines = new StringBuilder(table.getValue("sidekey.token"));
+    for (ColumnFamilyDescriptor family : table.getColumnFamilies()) {
+      lines.append('\n').append(Versions.ttlOf(family)).append(' ').append(family.getMinVersions());
+      lines.append(' ').append(family.getNameAsString());
+    }
+    return lines.toString();
+  }
+
   /** Null if only an attached table could answer, and `region` is null. */
   static byte[] reply(
       byte[] question, RegionCoprocessorEnvironment env, IndexedRegion region, int loads)
@@ -61,6 +73,7 @@ final class Questions {
     }
     if (region == null) return null;
     if (question.equals("loads")) return Integer.toString(loads);
+    if (question.equals("layout")) return layoutOf(env.getRegion().getTableDescriptor());
     if (question.startsWith("file "))
       return DescriptorFiles.describe(
           env.getConfiguration(), region.catalog.attachment.resolve(question.substring(5)));

@@ -18,6 +18,8 @@ import org.apache.hadoop.hbase.client.AsyncTable;
 import org.apache.hadoop.hbase.client.ConnectionFactory;
 import org.apache.hadoop.hbase.coprocessor.RegionCoprocessorEnvironment;
 import org.apache.hadoop.hbase.regionserver.OnlineRegions;
+import org.apache.hadoop.hbase.security.User;
+import org.apache.hadoop.security.UserGroupInformation;
 
 /**
  * What the regions of one server share: a connection, background threads and the catalog's state.
@@ -102,9 +104,10 @@ final class Server {
     return Failures.await(connection);
   }
 
-  private synchronized void connect() {
+  /** As the server itself, whichever user's call is the first to need it. */
+  private synchronized void connect() throws IOException {
     if (connection == null || connection.isCompletedExceptionally())
-      connection = ConnectionFactory.createAsyncConnection(settings);
+      connection = ConnectionFactory.createAsyncConnection(settings, User.create(UserGroupInformation.getLoginUser()));
   }
 
   AsyncTable<?> table(TableName table) throws IOException {

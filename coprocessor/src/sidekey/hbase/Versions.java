@@ -34,10 +34,9 @@ final class Versions {
   Versions(Region region) {
     this.region = region;
     for (ColumnFamilyDescriptor family : region.getTableDescriptor().getColumnFamilies()) {
-      int seconds = family.getTimeToLive();
       Packer head = new Packer().addByte((byte) 0).addSized(family.getName());
       head.addInt(family.getMaxVersions());
-      head.addLong(seconds == HConstants.FOREVER || seconds <= 0 ? 0 : seconds * 1000L);
+      head.addLong(ttlOf(family));
       heads.put(family.getName(), head.toBytes());
     }
   }
@@ -46,6 +45,12 @@ final class Versions {
   static boolean mayExpose(Cell cell) {
     Cell.Type type = cell.getType();
     return type == Cell.Type.Delete || type == Cell.Type.DeleteFamilyVersion || ttlOf(cell) != 0;
+  }
+
+  /** In ms, or 0 if its cells live for ever. */
+  static long ttlOf(ColumnFamilyDescriptor family) {
+    int seconds = family.getTimeToLive();
+    return seconds == HConstants.FOREVER || seconds <= 0 ? 0 : seconds * 1000L;
   }
 
   private static long ttlOf(Cell cell) {

@@ -93,8 +93,7 @@ static void site_files(void **state)
                 "r:1 [rpc] default");
     expect_site(SET("hbase.client.registry.impl", "org.x.MasterRegistry") SET("hbase.masters", "m"),
                 "m:16000 [rpc] default");
-    expect_site(SET("hbase.security.authentication", "KERBEROS"), "!does not support Kerberos");
-    expect_site(SET("hbase.client.netty.tls.enabled", "true"), "!does not support TLS");
+    expect_site(SET("hbase.security.authentication", "KERBEROS"), "!must be SERVICE/HOST@REALM");
     expect_site(QUORUM("${nothing}"), "!${nothing} is not set");
     expect_site(QUORUM("${a}") SET("a", "${a}${a}"), "!never end");
     expect_site("<xi:include href='more.xml'/>", "!includes are not supported");
