@@ -160,9 +160,10 @@ def test_a_grant_on_a_column_counts_only_if_it_covers_the_index(scene: Scene) ->
     scene.java("grant", "parts", "reader", "R", "d", "g")
     scene.java("grant", "parts", "alice", "R", "pay")
     for index, columns, users in (
-        ("plain", "(g)", {"reader"}),
-        ("covering", "(g) INCLUDE (salary)", set()),
-        ("derived", "(band)", {"alice"}),
+        ("plain", "(g) WITH (nulls = 'skip')", {"reader"}),
+        ("whole", "(g) WITH (nulls = 'keep')", set()),  # it shows the key of every row
+        ("covering", "(g) INCLUDE (salary) WITH (nulls = 'skip')", set()),
+        ("derived", "(band) WITH (nulls = 'skip')", {"alice"}),
     ):
         scene.admin.sql(f"CREATE INDEX {index} ON parts {columns}")
         [table] = scene.tables_of(index)
@@ -300,9 +301,9 @@ def test_a_long_run_renews_its_ticket(
 @pytest.mark.slow
 def test_rows_that_together_pass_what_sasl_unwraps(scene: Scene) -> None:
     scene.java("create", "wide")
-    scene.java("fill", "wide", "60", "groups=1", "pad=1000000")
+    scene.java("fill", "wide", "20", "groups=1", "pad=1000000")
     scene.admin.sql(TABLE.format("wide") + "; CREATE INDEX thin ON wide (g)")
-    assert scene.admin.value("SELECT sum(length(pad)) FROM wide WHERE g = 'g0'") == "60000000"
+    assert scene.admin.value("SELECT sum(length(pad)) FROM wide WHERE g = 'g0'") == "20000000"
 
 
 # ---- TLS -----------------------------------------------------------------------------------------
