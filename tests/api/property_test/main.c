@@ -31,10 +31,10 @@ static const char *const FEATURE_NAMES[FEATURE_COUNT] = {
     "row key ranges",
     "backward scans",
     "partial indexes",
+    "reads covered where hot",
     "salts of a column",
     "salts of the row key",
     "pages across a change of indexes",
-    "reads covered where hot",
 };
 
 void abandon(void)

@@ -84,10 +84,10 @@ typedef enum feature {
     KEY_RANGE,
     BACKWARD_SCAN,
     PARTIAL_INDEX,
+    HOT_COVER, /* only on HBase */
     SALTED_BY_COLUMN,
     SALTED_BY_KEY,
     PAGE_ACROSS_INDEXES,
-    HOT_COVER, /* only on HBase */
     FEATURE_COUNT,
 } feature;
 
