@@ -64,14 +64,15 @@ endfunction()
 
 layer(base)
 layer(core sk_base m)
-layer(io sk_base Threads::Threads ${CMAKE_DL_LIBS})
-layer(store sk_core sk_io sk_messages PkgConfig::lmdb PkgConfig::expat PkgConfig::zlib)
+layer(io sk_base Threads::Threads ${CMAKE_DL_LIBS}) # it loads libcurl when first needed
+target_include_directories(sk_io PRIVATE ${libcurl_INCLUDE_DIRS})
+layer(store sk_core sk_io sk_messages PkgConfig::lmdb PkgConfig::expat PkgConfig::zlib
+      PkgConfig::jansson)
 # It loads these three when a cluster first asks for Kerberos or TLS.
 target_include_directories(sk_store SYSTEM PRIVATE ${libsasl2_INCLUDE_DIRS}
                            ${krb5-gssapi_INCLUDE_DIRS} ${libssl_INCLUDE_DIRS})
-layer(catalog sk_store PkgConfig::jansson)
-layer(search sk_catalog ${CMAKE_DL_LIBS}) # it loads libcurl when first needed
-target_include_directories(sk_search PRIVATE ${libcurl_INCLUDE_DIRS})
+layer(catalog sk_store)
+layer(search sk_catalog)
 layer(index sk_search)
 layer(query sk_search)
 layer(sql sk_index sk_query PkgConfig::sqlite3)

@@ -474,7 +474,7 @@ typedef struct sidekey_install_options {
     size_t size;
     const char *jar; /* the path of sidekey-coprocessor.jar on this machine */
     /* The URI of a folder that all servers can read. Default: the installation's. The jar is copied
-     * to a file: URI; for any other, a notice says how to copy it. */
+     * to a file: or hdfs: URI; for any other, a notice says how to copy it. */
     const char *to;
     bool statically; /* instead, use the class that the servers load from their own settings */
     bool rollback;   /* upgrade: instead, return to what was installed before */

@@ -67,14 +67,21 @@ static sk_status choose(sk_installation *next, sk_jar *jar, job *self)
 static sk_status place(job *self, const sk_jar *jar)
 {
     const char *file = self->options.jar;
-    if (jar->path && step(self, "copy %s to %s, unless it is there", file, jar->uri))
-        return sk_jar_write(jar, &self->arena, self->err);
-    if (jar->uri && !jar->path)
-        sk_db_notice(self->db,
-                     "Sidekey cannot write to %s. Unless you have, copy the jar there first: "
-                     "hadoop fs -mkdir -p '%s' && hadoop fs -put '%s' '%s'",
-                     jar->folder, jar->folder, file, jar->uri);
-    return SIDEKEY_OK;
+    sk_depot *depot;
+    if (!jar->uri) return SIDEKEY_OK;
+    sk_status status = sk_depot_open(&depot, self->db->store, jar->folder, self->err);
+    if (status == SIDEKEY_NOT_FOUND) {
+        sk_db_notice(
+            self->db,
+            "Sidekey cannot write to %s, as %s. Unless you have, copy the jar there first: "
+            "hadoop fs -mkdir -p '%s' && hadoop fs -put '%s' '%s'",
+            jar->folder, self->err->message, jar->folder, file, jar->uri);
+        return SIDEKEY_OK;
+    }
+    if (!status && step(self, "copy %s to %s, unless it is there", file, jar->uri))
+        status = sk_jar_write(jar, depot, self->err);
+    sk_depot_close(depot);
+    return status;
 }
 
 /* An exception is "HOST", "HOST,PORT" or a server's whole name. */

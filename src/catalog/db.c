@@ -32,8 +32,7 @@ void sidekey_close(sidekey_db *db)
     sk_heat_close(db->heat, db->store);
     db->store->ops->close(db->store);
     sk_catalog_close(db->catalog);
-    for (size_t i = 0; i < SK_COUNT(db->idle_http); i++)
-        if (db->idle_http[i]) db->close_http(db->idle_http[i]);
+    sk_http_pool_free(&db->http);
     free(db);
 }
 

@@ -3,15 +3,15 @@
 #define SK_CATALOG_DB_H
 
 #include "catalog/catalog.h"
+#include "io/http.h"
 
 struct sidekey_db {
     sk_store *store;
     sk_catalog *catalog;
     sidekey_options options;
     struct sk_heat *heat;
-    /* Idle connections to search servers, which search/http.c keeps here. */
-    void *_Atomic idle_http[8];
-    void (*_Atomic close_http)(void *idle);
+    sk_http_pool http;      /* to search servers */
+    struct sk_fleet *fleet; /* NULL, or the processes that share builds and verifies */
 };
 
 /* Takes over the store, even if it fails. `options` may be NULL. */

@@ -28,7 +28,7 @@ sk_status sk_freight_init(sk_freight *freight, const sk_view *view, const sk_ind
     *freight = (sk_freight){view, index, pace};
     freight->begun_at = now_ms(freight);
     SK_TRY(sk_staging_find(&freight->staging, &freight->arena, view->session, index, err));
-    sk_staging_remove(freight->staging); /* as a killed build left it */
+    sk_staging_remove(view->db->store, freight->staging); /* as a killed build left it */
     if (!freight->staging || view->db->options.rows_per_second) return SIDEKEY_OK;
     bool encrypted;
     SK_TRY(sk_access_is_encrypted(&encrypted, view, index, err));
@@ -121,9 +121,8 @@ static sk_status load_round(sk_freight *self, sk_error *err)
                          .tick = advance,
                          .context = self};
     sk_pace_begin(&self->pace, "loading files", 0, sk_sorter_count(self->round));
-    sk_status status = sk_staging_create(self->staging, err);
-    if (!status) status = session->ops->cluster->bulk_load(session, &load, err);
-    sk_staging_remove(self->staging);
+    sk_status status = session->ops->cluster->bulk_load(session, &load, err);
+    sk_staging_remove(session->store, self->staging);
     self->proven = !status;
     return status;
 }

@@ -5,24 +5,19 @@
 #ifndef SK_INDEX_INSTALL_JAR_H
 #define SK_INDEX_INSTALL_JAR_H
 
-#include "base/arena.h"
-#include "base/error.h"
+#include "store/depot.h"
 
 typedef struct sk_jar {
     sk_slice bytes;
     const char *folder; /* the URI given, ending in one slash */
     const char *uri;
-    const char *path; /* where that is on this machine; NULL if it is not a file: URI */
 } sk_jar;
-
-/* The part of a file: URI that is a path; NULL for any other URI. */
-const char *sk_local_path(const char *uri);
 
 /* Reads a jar, and names its place in a folder. The result lives in the arena. */
 sk_status sk_jar_read(sk_jar *jar, sk_arena *arena, const char *file, const char *folder,
                       sk_error *err);
 
-/* Makes the file at jar->path, and its folder, unless it is there. */
-sk_status sk_jar_write(const sk_jar *jar, sk_arena *arena, sk_error *err);
+/* Makes the file in the depot at jar->folder, unless it is there. */
+sk_status sk_jar_write(const sk_jar *jar, sk_depot *depot, sk_error *err);
 
 #endif

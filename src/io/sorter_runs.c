@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "base/buf.h"
+#include "io/file.h"
 
 enum {
     WRITE_SIZE = 256 << 10,
@@ -49,22 +50,9 @@ struct sk_runs {
 
 /* ---- Writing --------------------------------------------------------------------------------- */
 
-/* Returns -1 with errno set on failure. Not every file system has O_TMPFILE. */
-static int open_unlinked(const char *folder)
-{
-    int file = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (file >= 0 || errno != EOPNOTSUPP) return file;
-    sk_buf path = {0};
-    sk_buf_printf(&path, "%s/sort-XXXXXX", folder);
-    file = path.failed ? -1 : mkostemp((char *)path.data, O_CLOEXEC);
-    if (file >= 0) unlink((char *)path.data);
-    sk_buf_free(&path);
-    return file;
-}
-
 sk_status sk_runs_open(sk_runs **runs, const char *folder, sk_error *err)
 {
-    int file = open_unlinked(folder);
+    int file = sk_file_open_unnamed(folder);
     if (file < 0) return sk_fail_errno(err, errno, "create a temporary file in %s", folder);
     *runs = malloc(sizeof **runs);
     if (!*runs) {

@@ -1,12 +1,11 @@
 #include "query/position.h"
 
+#include "base/base64.h"
 #include "base/hash.h"
 #include "core/keycode.h"
 #include "core/rowkey.h"
 
 enum { FORMAT = 1, CHECK_SIZE = 4 };
-
-static const char BASE64URL[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 
 static sk_type type_of(const sk_request *request, size_t column)
 {
@@ -74,35 +73,6 @@ static uint64_t check_of(sk_slice bytes, uint64_t seed)
     return (uint32_t)sk_hash(bytes, seed);
 }
 
-/* Turns the bytes from `start` on into base64url. Working backwards, it needs no second buffer. */
-static void encode_base64(sk_buf *buf, size_t start)
-{
-    size_t size = buf->size - start, length = (size * 8 + 5) / 6;
-    if (!sk_buf_extend(buf, length - size)) return;
-    uint8_t *data = buf->data + start;
-    for (size_t i = length; i-- > 0;) {
-        size_t byte = i * 6 / 8, shift = 10 - i * 6 % 8;
-        unsigned pair = data[byte] << 8 | (shift < 8 && byte + 1 < size ? data[byte + 1] : 0);
-        data[i] = (uint8_t)BASE64URL[pair >> shift & 63];
-    }
-}
-
-/* Returns false for a character outside the alphabet. */
-static bool decode_base64(sk_slice *bytes, uint8_t *room, const char *text)
-{
-    unsigned bits = 0, count = 0;
-    for (*bytes = sk_slice_of(room, 0); *text; text++) {
-        const char *digit = strchr(BASE64URL, *text);
-        if (!digit) return false;
-        bits = bits << 6 | (unsigned)(digit - BASE64URL);
-        count += 6;
-        if (count < 8) continue;
-        count -= 8;
-        room[bytes->size++] = (uint8_t)(bits >> count);
-    }
-    return true;
-}
-
 void sk_token_add(sk_buf *out, const sk_request *request, uint64_t seed, sk_slice position)
 {
     size_t start = out->size;
@@ -113,7 +83,7 @@ void sk_token_add(sk_buf *out, const sk_request *request, uint64_t seed, sk_slic
     sk_buf_add(out, position);
     if (out->failed) return;
     sk_buf_add_be(out, CHECK_SIZE, check_of(sk_slice_skip(sk_buf_slice(out), start), seed));
-    encode_base64(out, start);
+    sk_base64_encode(out, start);
 }
 
 static bool take_order(sk_request *request, sk_slice *in)
@@ -134,7 +104,7 @@ sk_status sk_token_read(sk_position *position, sk_request *request, uint64_t see
     uint8_t *room = sk_arena_alloc(request->arena, strlen(request->after));
     if (!room) return sk_no_memory(err);
     sk_slice bytes;
-    if (!decode_base64(&bytes, room, request->after) || bytes.size <= CHECK_SIZE)
+    if (!sk_base64_decode(&bytes, room, request->after) || bytes.size <= CHECK_SIZE)
         return not_a_token(err);
     bytes.size -= CHECK_SIZE;
     if (sk_load_be(bytes.data + bytes.size, CHECK_SIZE) != check_of(bytes, seed))

@@ -112,7 +112,7 @@ static sk_status try_call(const sk_remote *remote, sk_call *call, sk_http *reque
 {
     sk_buf text = {0};
     if (call->lines.size) request->body = call->lines;
-    sk_status status = sk_http_send(&text, request, remote->db, err);
+    sk_status status = sk_search_send(&text, request, remote->db, err);
     json_t *answer =
         status ? NULL : json_loadb((const char *)text.data, text.size, JSON_ALLOW_NUL, NULL);
     sk_buf_free(&text);

@@ -17,7 +17,7 @@ static json_t *find_server(json_t *servers, const char *url)
     return NULL;
 }
 
-static sk_status read_server(sk_server_settings *settings, sk_arena *arena, const json_t *server,
+static sk_status read_server(sk_http_access *settings, sk_arena *arena, const json_t *server,
                              sk_error *err)
 {
     const struct {
@@ -47,8 +47,8 @@ static sk_status read_server(sk_server_settings *settings, sk_arena *arena, cons
     return arena->failed ? sk_no_memory(err) : SIDEKEY_OK;
 }
 
-static sk_status read_file(sk_server_settings *settings, sk_arena *arena, FILE *file,
-                           const char *url, sk_error *err)
+static sk_status read_file(sk_http_access *settings, sk_arena *arena, FILE *file, const char *url,
+                           sk_error *err)
 {
     json_error_t error; /* its text would quote the file */
     json_t *servers = json_loadf(file, JSON_REJECT_DUPLICATES, &error);
@@ -63,10 +63,10 @@ static sk_status read_file(sk_server_settings *settings, sk_arena *arena, FILE *
     return status;
 }
 
-sk_status sk_server_settings_read(sk_server_settings *settings, sk_arena *arena, const char *url,
+sk_status sk_server_settings_read(sk_http_access *settings, sk_arena *arena, const char *url,
                                   sk_error *err)
 {
-    *settings = (sk_server_settings){0};
+    *settings = (sk_http_access){0};
     const char *path = secure_getenv(SK_SEARCH_CONFIG);
     if (!path || !*path) return SIDEKEY_OK;
     FILE *file = fopen(path, "re");

@@ -88,8 +88,7 @@ typedef struct sk_raw_cell {
 typedef struct sk_bulk_load {
     const sk_stored_table *table;
     sk_sorter *rows; /* with distinct keys, and values from sk_bulk_row_add() */
-    /* The absolute path of a folder that the servers see too. Its files get its owner, its group
-     * and its permissions, and are gone afterwards. */
+    /* The URI of a depot, which is made private. The files are gone afterwards, but it stays. */
     const char *folder;
     uint64_t send_by; /* no file is handed over once steady_ms() has passed this */
     /* Called often, with the number of rows written. It may use the session, or fail. */

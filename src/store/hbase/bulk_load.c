@@ -4,17 +4,13 @@
  * are cut again from the first file that did not load. So some may be loaded twice, which changes
  * nothing that a reader sees.
  *
- * The requests carry no token of a "secure" bulk load: with one, a server opens the file to all
- * users, and hides why it could not be loaded. */
-#include <errno.h>
-#include <fcntl.h>
+ * From HDFS it is what HBase calls a secure bulk load: see bulk_permit.c. From a local folder it is
+ * not, as a server then opens the file to all users, and hides why it could not be loaded. */
 #include <inttypes.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "core/cells.h"
+#include "store/hbase/bulk_permit.h"
 #include "store/hbase/hfile.h"
-#include "store/hbase/internal.h"
 
 #include "hfile.pb-c.h"
 
@@ -24,7 +20,7 @@ enum { PARCELS = 8 };
 typedef struct parcel {
     sk_region *region;
     uint64_t count; /* of its rows */
-    sk_buf path;
+    char name[17];
     sk_call *call;
 } parcel;
 
@@ -32,7 +28,8 @@ typedef struct loader {
     sk_hbase_session *session;
     const sk_bulk_load *load;
     const char *table;
-    struct stat folder;
+    sk_depot *depot;
+    sk_bulk_permit permit;
     sk_retry retry;
 
     uint64_t loaded; /* all rows below this number are */
@@ -41,13 +38,12 @@ typedef struct loader {
     parcel parcels[PARCELS];
 } loader;
 
-static void free_parcel(parcel *self)
+static void free_parcel(loader *self, parcel *box)
 {
-    if (self->path.size) unlink(sk_buf_str(&self->path)); /* unless a server has moved it */
-    sk_buf_free(&self->path);
-    sk_call_release(self->call, NULL);
-    sk_region_release(self->region);
-    *self = (parcel){0};
+    if (*box->name) self->depot->ops->remove(self->depot, box->name); /* unless a server moved it */
+    sk_call_release(box->call, NULL);
+    sk_region_release(box->region);
+    *box = (parcel){0};
 }
 
 /* ---- Writing --------------------------------------------------------------------------------- */
@@ -78,28 +74,17 @@ static sk_status write_rows(sk_hfile *file, loader *self, sk_slice end, sk_error
     return sk_hfile_finish(file, sk_wall_ms(), err);
 }
 
-/* Whoever may use the folder may use the file. Only root can give a file away. */
-static bool share(int fd, const struct stat *folder)
-{
-    return !fchown(fd, geteuid() ? (uid_t)-1 : folder->st_uid, folder->st_gid) &&
-           !fchmod(fd, folder->st_mode & 0660);
-}
-
 /* A server may take the file as it is, and no log holds its rows, so it is synced. */
 static sk_status write_file(loader *self, parcel *box, sk_error *err)
 {
-    sk_buf_printf(&box->path, "%s/%016" PRIx64, self->load->folder,
-                  sk_hbase_random(&self->session->store->base));
-    const char *path = sk_buf_str(&box->path);
-    SK_TRY(sk_buf_check(&box->path, err));
-    sk_hfile file = {fopen(path, "wbxe")};
-    if (!file.out) return sk_fail_errno(err, errno, "cannot create %s", path);
-    sk_status status = share(fileno(file.out), &self->folder)
-                           ? write_rows(&file, self, box->region->range.end, err)
-                           : sk_fail_errno(err, errno, "cannot share %s", path);
-    if (!status && fsync(fileno(file.out)))
-        status = sk_fail_errno(err, errno, "cannot write %s", path);
-    fclose(file.out);
+    const sk_depot_ops *ops = self->depot->ops;
+    sk_hfile file = {0};
+    snprintf(box->name, sizeof box->name, "%016" PRIx64,
+             sk_hbase_random(&self->session->store->base));
+    sk_status status = ops->create(&file.out, self->depot, box->name, err);
+    if (!status) status = write_rows(&file, self, box->region->range.end, err);
+    if (!status) status = ops->keep(self->depot, box->name, file.out, err);
+    if (file.out) fclose(file.out);
     sk_hfile_free(&file);
     return status;
 }
@@ -116,12 +101,13 @@ static sk_status send_parcel(loader *self, parcel *box, sk_error *err)
     where.type = SKPB__REGION_SPECIFIER__TYPE__NAME;
     where.value = sk_pb_bytes(box->region->name);
     file.family = sk_pb_bytes(self->load->table->cells[0].family);
-    file.uri = sk_arena_printf(scratch, "file://%s", sk_buf_str(&box->path));
+    file.uri = sk_arena_printf(scratch, "%s%s", self->depot->uri, box->name);
     if (!file.uri) return sk_no_memory(err);
     message.region = &where;
     message.files = &files;
     message.n_files = 1;
     SK_PB_SET(&message, assign_sequence, true);
+    sk_bulk_permit_show(&message, &self->permit);
     sk_request request =
         sk_region_request(self->session, box->region, "BulkLoadHFile", &message.base);
     request.patience_ms = self->session->store->timeout_ms; /* it flushes, and may copy the file */
@@ -149,7 +135,8 @@ static sk_status await_parcel(loader *self, const parcel *box, sk_error *err)
     if (!response) return sk_pb_failure(err, &session->scratch, box->call->server);
     if (response->loaded) return SIDEKEY_OK;
     sk_region_cache_doubt(&session->store->regions, box->region, SK_RELOCATE);
-    return sk_fail(err, SIDEKEY_UNAVAILABLE, "%s did not take a file", box->call->server);
+    return sk_fail(err, SIDEKEY_UNAVAILABLE, "%s did not take a file, and its log says why",
+                   box->call->server);
 }
 
 /* Parcels are collected in the order in which they were sent. */
@@ -159,7 +146,7 @@ static sk_status collect(loader *self, parcel *box, sk_error *err)
     SK_TRY(await_parcel(self, box, err));
     self->loaded += box->count;
     self->retry = (sk_retry){sk_hbase_deadline(&self->session->store->base)};
-    free_parcel(box);
+    free_parcel(self, box);
     return SIDEKEY_OK;
 }
 
@@ -178,6 +165,7 @@ static sk_status send_rest(loader *self, sk_error *err)
         uint64_t first = self->taken;
         SK_TRY(sk_locate(&box->region, self->session, &(sk_spot){self->table, row->key},
                          sk_hbase_deadline(&self->session->store->base), err));
+        SK_TRY(sk_bulk_permit_get(&self->permit, box->region, err));
         SK_TRY(write_file(self, box, err));
         box->count = self->taken - first;
         SK_TRY(send_parcel(self, box, err));
@@ -191,14 +179,13 @@ static void recall_parcels(loader *self)
     uint64_t deadline = sk_hbase_deadline(&self->session->store->base);
     for (parcel *box = self->parcels; box < self->parcels + PARCELS; box++) {
         if (box->call) sk_call_wait(box->call, &self->session->link, deadline);
-        free_parcel(box);
+        free_parcel(self, box);
     }
 }
 
 static sk_status run(loader *self, sk_error *err)
 {
-    if (stat(self->load->folder, &self->folder))
-        return sk_fail_errno(err, errno, "cannot use %s", self->load->folder);
+    SK_TRY(self->depot->ops->make_private(self->depot, err));
     self->retry = (sk_retry){sk_hbase_deadline(&self->session->store->base)};
     for (;;) {
         sk_hbase_forget_table(&self->session->store->base, self->table);
@@ -211,10 +198,17 @@ static sk_status run(loader *self, sk_error *err)
 
 sk_status sk_hbase_bulk_load(sk_session *session, const sk_bulk_load *load, sk_error *err)
 {
-    sk_arena arena = {0};
+    loader self = {sk_hbase_session_of(session), load};
     sk_table_name name;
-    sk_status status = sk_hbase_resolve(&name, &arena, session->store, load->table->name, err);
-    if (!status) status = run(&(loader){sk_hbase_session_of(session), load, name.full}, err);
-    sk_arena_free(&arena);
+    SK_TRY(sk_depot_open(&self.depot, session->store, load->folder, err));
+    self.permit = (sk_bulk_permit){self.session, self.depot, &name};
+    sk_status status =
+        sk_hbase_resolve(&name, &self.depot->arena, session->store, load->table->name, err);
+    if (!status) {
+        self.table = name.full;
+        status = run(&self, err);
+    }
+    sk_bulk_permit_return(&self.permit);
+    sk_depot_close(self.depot);
     return status;
 }

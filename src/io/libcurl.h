@@ -1,7 +1,7 @@
-/* libcurl, loaded when a search server is first called. Linking it would make every program start
+/* libcurl, loaded for the first request over HTTP. Linking it would make every program start
  * some milliseconds later, for the thirty libraries that it brings. */
-#ifndef SK_SEARCH_LIBCURL_H
-#define SK_SEARCH_LIBCURL_H
+#ifndef SK_IO_LIBCURL_H
+#define SK_IO_LIBCURL_H
 
 #include <curl/curl.h>
 
