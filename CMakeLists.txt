@@ -4,7 +4,7 @@ project(sidekey VERSION 0.1.0 LANGUAGES C)
 option(SIDEKEY_DEVELOP "Also build the tests and benchmarks, and fail on warnings" OFF)
 option(SIDEKEY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SIDEKEY_DAEMON "Also build sidekey-serve, which needs ZooKeeper's client and librdkafka" ON)
-option(SIDEKEY_COPROCESSOR "Also build the coprocessor's jar, which needs a JDK and Maven" ON)
+option(SIDEKEY_COPROCESSOR "Also build the jars for HBase and Spark, which need a JDK and Maven" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -116,6 +116,9 @@ endif()
 layer(server sk_catalog)
 if(SIDEKEY_COPROCESSOR)
   add_subdirectory(coprocessor)
+  if(NOT SIDEKEY_SANITIZE) # a JVM cannot load sanitized code
+    add_subdirectory(spark)
+  endif()
 endif()
 
 add_subdirectory(packaging)

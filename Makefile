@@ -1,7 +1,7 @@
 # A thin front for CMake. Everything that is built or fetched goes under build/.
 #
-#   make                  build/sidekey, sidekey-serve, libsidekey.so and sidekey-coprocessor.jar
-#   make COPROCESSOR=OFF  without the jar, which needs a JDK and Maven; holds until =ON
+#   make                  build/sidekey, sidekey-serve, libsidekey.so and the jars for HBase and Spark
+#   make COPROCESSOR=OFF  without the jars, which need a JDK and Maven; holds until =ON
 #   make DAEMON=OFF       likewise without build/sidekey-serve, which needs ZooKeeper and librdkafka
 #   make deb              Debian packages, in build/packages; or use cmake --install build
 #   make deps             install the Debian packages that are missing
@@ -18,6 +18,7 @@
 #   make bench-statements loads, joins, updates and the like through the command, on both stores
 #   make bench-async      the lag and the speed of asynchronous indexes; BENCH=--help has options
 #   make bench-hot        cover = 'hot' beside a covering index; bench/hot/run lists its settings
+#   make bench-spark      builds on Spark with HBase on HDFS: their stages, and the bytes of an entry
 #   make bench-footprint  the time of a one-shot query on HBase, and the memory of a long scan
 
 JOBS ?= $(shell nproc)
@@ -35,7 +36,7 @@ define cmake
 endef
 
 .PHONY: all deps demo demo-hbase test test-full soak fuzz model lint format develop sanitize clean
-.PHONY: deb opensearch bench bench-hbase bench-statements bench-async bench-hot bench-footprint
+.PHONY: deb opensearch bench bench-hbase bench-statements bench-async bench-hot bench-spark bench-footprint
 .NOTPARALLEL:
 
 all:
@@ -104,6 +105,9 @@ bench-statements: deps all
 	@tests/cluster/cluster with sh -c 'export SIDEKEY_STORE=$$SIDEKEY_TEST_HBASE && \
 	  build/sidekey install --to file://$$SIDEKEY_TEST_CLUSTER/coprocessor >&2 && \
 	  bench/statements build/sidekey $$SIDEKEY_STORE $(ROWS)'
+
+bench-spark: deps all $(TOOLS)/ruff
+	@bench/spark build $(ROWS)
 
 bench-async: deps all
 	@python3 bench/async $(BENCH)

@@ -32,6 +32,7 @@ test_programs(api test_support)
 # Tests in hbase/ run the HBase store against the cluster that $SIDEKEY_TEST_HBASE names.
 test_programs(hbase sk_store)
 target_link_libraries(adopt_test PRIVATE test_support)
+target_link_libraries(spread_test PRIVATE test_support)
 
 add_subdirectory(sim)
 if(SIDEKEY_COPROCESSOR)

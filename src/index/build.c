@@ -11,6 +11,7 @@
 #include "index/reconcile.h"
 #include "index/rules.h"
 #include "index/search_verify.h"
+#include "index/spread.h"
 #include "index/ticket.h"
 #include "index/trail.h"
 #include "index/verify.h"
@@ -269,7 +270,9 @@ static sk_status sweep_rows(builder *self, sk_rows_visitor *visit, sk_error *err
     SK_TRY(save_checkpoint(self, err));
     sk_pace_begin(&self->pace, "reading rows", self->checkpoint->rows, 0);
     if (sk_index_is_async(self->index)) SK_TRY(sk_ticket_take(&self->ticket, self->view, err));
-    return sk_sweep_run(&self->sweep, err);
+    if (!self->view->db->fleet || visit != ship_entries) return sk_sweep_run(&self->sweep, err);
+    return sk_spread_build(&self->checkpoint->rows, &self->sweep, self->view, self->index,
+                           self->ticket, err);
 }
 
 static sk_status build_search_index(builder *self, sk_error *err)
@@ -296,7 +299,8 @@ static sk_status fill_index(builder *self, sk_error *err)
 static sk_status build_online(builder *self, sk_error *err)
 {
     if (sk_index_is_search(self->index)) return build_search_index(self, err);
-    bool knows_all = sk_index_is_coprocessed(self->index) && !self->checkpoint->rows;
+    bool knows_all =
+        sk_index_is_coprocessed(self->index) && !self->checkpoint->rows && !self->view->db->fleet;
     if (knows_all) SK_TRY(sk_tally_init(&self->built, self->view->db->store->spill_folder, err));
     SK_TRY(fill_index(self, err));
     return sk_verify_new_index(self->view, self->index, knows_all ? &self->built : NULL,
@@ -316,5 +320,23 @@ sk_status sk_build_online(const sk_view *view, const sk_index *index, sk_checkpo
         checkpoint->owner = 0;
         sk_checkpoint_save(&saved, checkpoint, progress_of(&self), &ignored);
     }
+    return finish(&self, status);
+}
+
+sk_status sk_build_range(uint64_t *rows, sk_sorter *entries, const sk_view *view,
+                         const sk_index *index, sk_key_range range, int64_t ticket, sk_error *err)
+{
+    builder self;
+    sk_status status = start(&self, view, index, err);
+    self.ticket = ticket;
+    self.freight.round = entries; /* which is never delivered */
+    self.sweep.within = &range;
+    self.sweep.visit = ship_entries;
+    sk_pace_begin(&self.pace, "reading rows", 0, 0);
+    if (!status) status = sk_sweep_narrow(&self.sweep, &self.planner, err);
+    if (!status) status = sk_sweep_cover(&self.sweep, err);
+    if (!status) status = sk_sweep_run(&self.sweep, err);
+    *rows = self.rows_aboard;
+    self.freight.round = NULL;
     return finish(&self, status);
 }

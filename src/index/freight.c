@@ -22,18 +22,47 @@ static uint64_t now_ms(const sk_freight *self)
     return self->view->session->ops->cluster->steady_ms(self->view->db->store);
 }
 
-sk_status sk_freight_init(sk_freight *freight, const sk_view *view, const sk_index *index,
-                          sk_pace pace, sk_error *err)
+static uint64_t expiry_of(const sk_freight *self)
+{
+    return self->share_expires ? self->share_expires : self->begun_at + SHELF_LIFE_MS;
+}
+
+static sk_status check_expiry(const sk_freight *self, sk_error *err)
+{
+    if (now_ms(self) < expiry_of(self)) return SIDEKEY_OK;
+    return sk_fail(err, SIDEKEY_CANCELLED, "it was held up for many hours: resume it");
+}
+
+static sk_status init(sk_freight *freight, const sk_view *view, const sk_index *index, sk_pace pace,
+                      sk_error *err)
 {
     *freight = (sk_freight){view, index, pace};
     freight->begun_at = now_ms(freight);
     SK_TRY(sk_staging_find(&freight->staging, &freight->arena, view->session, index, err));
-    sk_staging_remove(view->db->store, freight->staging); /* as a killed build left it */
     if (!freight->staging || view->db->options.rows_per_second) return SIDEKEY_OK;
     bool encrypted;
     SK_TRY(sk_access_is_encrypted(&encrypted, view, index, err));
     if (encrypted) return SIDEKEY_OK;
     return sk_sorter_open(&freight->round, MEMORY, view->db->store->spill_folder, err);
+}
+
+sk_status sk_freight_init(sk_freight *freight, const sk_view *view, const sk_index *index,
+                          sk_pace pace, sk_error *err)
+{
+    SK_TRY(init(freight, view, index, pace, err));
+    sk_staging_remove(view->db->store, freight->staging); /* as a killed build left it */
+    return SIDEKEY_OK;
+}
+
+sk_status sk_freight_init_share(sk_freight *freight, const sk_view *view, const sk_index *index,
+                                sk_pace pace, int64_t read_since, sk_error *err)
+{
+    SK_TRY(init(freight, view, index, pace, err));
+    int64_t age = view->session->ops->cluster->wall_ms(view->db->store) - read_since;
+    freight->share_expires =
+        freight->begun_at + (uint64_t)SK_MAX(SHELF_LIFE_MS - SK_MAX(age, 0), 0);
+    freight->proven = true; /* a short first round would only make more files */
+    return SIDEKEY_OK;
 }
 
 void sk_freight_free(sk_freight *freight)
@@ -55,6 +84,7 @@ static void add_to_batch(sk_freight *self, sk_slice key, sk_slice cells, int64_t
 static sk_status put_batch(sk_freight *self, sk_error *err)
 {
     if (self->batched.failed) return sk_no_memory(err);
+    if (self->share_expires) SK_TRY(check_expiry(self, err));
     SK_TRY(sk_entry_batch_send(&self->batch, self->view, SK_DURABLY, err));
     sk_arena_reset(&self->batched);
     return SIDEKEY_OK;
@@ -87,8 +117,7 @@ static sk_status advance(void *context, uint64_t done, sk_error *err)
     sk_freight *self = context;
     sk_pace *pace = &self->pace;
     sk_status status = sk_pace_advance(pace, done - SK_MIN(done, pace->done), err);
-    if (!status && now_ms(self) - self->begun_at > SHELF_LIFE_MS)
-        status = sk_fail(err, SIDEKEY_CANCELLED, "it was held up for many hours: resume it");
+    if (!status) status = check_expiry(self, err);
     self->stopped |= status != SIDEKEY_OK;
     return status;
 }
@@ -117,12 +146,12 @@ static sk_status load_round(sk_freight *self, sk_error *err)
     sk_bulk_load load = {.table = &self->index->stored,
                          .rows = self->round,
                          .folder = self->staging,
-                         .send_by = self->begun_at + SHELF_LIFE_MS,
+                         .send_by = expiry_of(self),
                          .tick = advance,
                          .context = self};
     sk_pace_begin(&self->pace, "loading files", 0, sk_sorter_count(self->round));
     sk_status status = session->ops->cluster->bulk_load(session, &load, err);
-    sk_staging_remove(session->store, self->staging);
+    if (!self->share_expires) sk_staging_remove(session->store, self->staging);
     self->proven = !status;
     return status;
 }

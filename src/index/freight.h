@@ -21,6 +21,7 @@ typedef struct sk_freight {
     sk_sorter *round; /* NULL if it puts */
     bool proven;      /* the servers have loaded a round */
     uint64_t begun_at;
+    uint64_t share_expires; /* 0 unless it is one share of a build */
     sk_buf value;
 
     sk_entry_batch batch;
@@ -30,6 +31,10 @@ typedef struct sk_freight {
 /* A long delivery advances a copy of `pace`. The caller frees it, also after a failure. */
 sk_status sk_freight_init(sk_freight *freight, const sk_view *view, const sk_index *index,
                           sk_pace pace, sk_error *err);
+/* Likewise for one of many that share the staging folder, and leave it be. All its rows were read
+ * after the time of day `read_since`. */
+sk_status sk_freight_init_share(sk_freight *freight, const sk_view *view, const sk_index *index,
+                                sk_pace pace, int64_t read_since, sk_error *err);
 void sk_freight_free(sk_freight *freight); /* takes a zeroed one */
 
 /* Copies an entry, whose row was read since the last delivery. */

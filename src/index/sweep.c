@@ -25,6 +25,7 @@ sk_status sk_sweep_add_range(sk_sweep *sweep, sk_key_range range, sk_error *err)
 sk_status sk_sweep_cover(sk_sweep *sweep, sk_error *err)
 {
     const sk_cluster_ops *cluster = sweep->session->ops->cluster;
+    if (sweep->within) return sk_sweep_add_range(sweep, *sweep->within, err);
     if (!cluster) return sk_sweep_add_range(sweep, (sk_key_range){0}, err);
     sk_arena arena = {0};
     const sk_key_range *regions;

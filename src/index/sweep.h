@@ -12,7 +12,8 @@ typedef sk_status sk_rows_visitor(void *context, const sk_row *rows, size_t coun
 typedef struct sk_sweep {
     sk_session *session;
     sk_pace *pace;
-    sk_scan scan; /* all but its ranges */
+    sk_scan scan;               /* all but its ranges */
+    const sk_key_range *within; /* if set, all that sk_sweep_cover() covers */
     /* The ranges to read, whose starts advance as they are. See sk_sweep_cover(). */
     struct sk_sweep_range {
         sk_buf start, end;

@@ -24,11 +24,29 @@ void sk_tally_free(sk_tally *tally)
     *tally = (sk_tally){0};
 }
 
+static uint64_t hash_in(sk_slice mark)
+{
+    uint64_t hash;
+    memcpy(&hash, mark.data, HASH);
+    return hash;
+}
+
+uint64_t sk_tally_key_hash(sk_slice spooled)
+{
+    return sk_hash(sk_slice_skip(spooled, MARK), 0);
+}
+
+sk_status sk_tally_merge(sk_tally *tally, sk_slice spooled, sk_error *err)
+{
+    uint64_t hash = hash_in(spooled);
+    tally->sums[hash % SUMS] ^= hash;
+    return sk_sorter_add(tally->spool, sk_slice_str(""), spooled, err);
+}
+
 sk_status sk_tally_add(sk_tally *tally, sk_side side, size_t index, sk_slice key, sk_slice cells,
                        sk_error *err)
 {
     uint64_t hash = sk_hash(cells, sk_hash(key, tally->seed + index));
-    tally->sums[hash % SUMS] += side == SK_EXPECTED ? hash : -hash;
     sk_buf *record = &tally->scratch;
     sk_buf_clear(record);
     sk_buf_add(record, sk_slice_of(&hash, HASH));
@@ -36,14 +54,7 @@ sk_status sk_tally_add(sk_tally *tally, sk_side side, size_t index, sk_slice key
     sk_buf_add_byte(record, (uint8_t)index);
     sk_buf_add(record, key);
     SK_TRY(sk_buf_check(record, err));
-    return sk_sorter_add(tally->spool, sk_slice_str(""), sk_buf_slice(record), err);
-}
-
-static uint64_t hash_in(sk_slice mark)
-{
-    uint64_t hash;
-    memcpy(&hash, mark.data, HASH);
-    return hash;
+    return sk_tally_merge(tally, sk_buf_slice(record), err);
 }
 
 static bool is_balanced(const sk_tally *tally)

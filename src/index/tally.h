@@ -1,8 +1,8 @@
 /* Finds the entries in which two sets differ, without sorting the sets: those that rows yield, and
  * those that indexes hold. Both may come in any order.
  *
- * An entry's hash picks one of many sums, to which one side adds it and from which the other takes
- * it away. Entries that agree cancel out. Keys and hashes are also spooled, so those under a sum
+ * An entry's hash picks one of many sums, into which it goes by exclusive or.
+ * Entries that agree cancel out. Keys and hashes are also spooled, so those under a sum
  * that is not zero can be sorted and paired off with no second scan. The seed is new each time, and
  * a difference goes unseen with a chance of about one in 2^48. */
 #ifndef SK_INDEX_TALLY_H
@@ -28,6 +28,12 @@ typedef enum sk_side { SK_EXPECTED, SK_STORED } sk_side;
 /* `index` is its place in the table's. Each side has a key of an index at most once. */
 sk_status sk_tally_add(sk_tally *tally, sk_side side, size_t index, sk_slice key, sk_slice cells,
                        sk_error *err);
+
+/* Adds the value of a record from the spool of another tally, which has the same seed. */
+sk_status sk_tally_merge(sk_tally *tally, sk_slice spooled, sk_error *err);
+
+/* A hash of such a value that is the same for both sides of a key. */
+uint64_t sk_tally_key_hash(sk_slice spooled);
 
 /* `pending`: the index holds an entry there, whose word no reader takes. */
 typedef sk_status sk_difference_visitor(void *context, size_t index, sk_slice key, bool pending,

@@ -10,7 +10,7 @@
 #include "index/journal_replay.h"
 #include "index/repair.h"
 #include "index/search_verify.h"
-#include "index/sweep.h"
+#include "index/spread.h"
 #include "index/wait.h"
 #include "io/clock.h"
 #include "store/state.h"
@@ -28,7 +28,9 @@ typedef struct verifier {
     sidekey_report *report;
     sk_pace *pace;
     bool partial;
-    bool is_new; /* the index is at the end of its build */
+    bool is_new;        /* the index is at the end of its build */
+    bool is_share;      /* of a verify that is spread, ... */
+    sk_key_range range; /* ... and then it reads only this */
     uint64_t sample_seed;
 
     sk_planner planner;
@@ -63,9 +65,16 @@ static bool is_sampled(const verifier *self, sk_slice key)
            (double)sk_hash(key, self->sample_seed) <= self->options.sample * (double)UINT64_MAX;
 }
 
+/* Whether the db's fleet does the sweeping, and sees to all that it finds. */
+static bool is_spread(const verifier *self)
+{
+    return self->view->db->fleet && !self->partial;
+}
+
 static sk_status sweep(verifier *self, const sk_stored_table *table, sk_rows_visitor *visit,
                        sk_error *err)
 {
+    if (is_spread(self)) return SIDEKEY_OK;
     bool of_rows = table == &self->view->table->stored;
     sk_sweep reading = {
         .session = self->view->session,
@@ -74,6 +83,7 @@ static sk_status sweep(verifier *self, const sk_stored_table *table, sk_rows_vis
                  .history = of_rows && self->view->table->ttl_ms,
                  .since = self->options.since,
                  .sample = self->options.sample},
+        .within = self->is_share ? &self->range : NULL,
         .visit = visit,
         .context = self,
     };
@@ -190,8 +200,10 @@ static sk_status tally_entries(void *context, const sk_row *entries, size_t coun
     const sk_table *table = self->view->table;
     self->report->entries += count;
     for (const sk_row *entry = entries; entry < entries + count; entry++) {
-        /* Rows yield bare entries, so the values of a promoted one need a closer look. */
-        bool promoted = sk_entry_is_promoted(&table->indexes[self->index], entry->cells);
+        /* Rows yield bare entries, so the values of a promoted one need a closer look. A share
+         * has no suspects of its own, and lets such an entry differ instead. */
+        bool promoted =
+            !self->is_share && sk_entry_is_promoted(&table->indexes[self->index], entry->cells);
         SK_TRY(sk_tally_add(self->tally, SK_STORED, self->index, entry->key,
                             promoted ? sk_entry_bare() : entry->cells, err));
         if (promoted)
@@ -300,6 +312,12 @@ static sk_status repair(verifier *self, sk_error *err)
     return SIDEKEY_OK;
 }
 
+static sk_status settle_suspects(verifier *self, sk_error *err)
+{
+    SK_TRY(judge_suspects(self, err));
+    return sk_sorter_count(self->repairs) ? repair(self, err) : SIDEKEY_OK;
+}
+
 static sk_status run_passes(verifier *self, sk_error *err)
 {
     const char *folder = self->view->db->store->spill_folder;
@@ -307,10 +325,15 @@ static sk_status run_passes(verifier *self, sk_error *err)
     SK_TRY(sk_sorter_open(&self->suspects, SUSPECT_MEMORY, folder, err));
     SK_TRY(sk_sorter_open(&self->repairs, SUSPECT_MEMORY, folder, err));
     SK_TRY(sk_sorter_open(&self->awaited, SUSPECT_MEMORY, folder, err));
+    if (self->is_share) {
+        SK_TRY(sk_tally_compare(self->tally, note_difference, self, err));
+        return settle_suspects(self, err);
+    }
     if (!self->pace->stretch) SK_TRY(sweep_journals(self, err));
     SK_TRY(self->pace->stretch ? suspect_stretch(self, err) : find_suspects(self, err));
-    SK_TRY(judge_suspects(self, err));
-    if (sk_sorter_count(self->repairs)) SK_TRY(repair(self, err));
+    SK_TRY(is_spread(self) ? sk_spread_verify(self->report, self->view, self->only, &self->options,
+                                              self->pace, err)
+                           : settle_suspects(self, err));
     const sk_table *table = self->view->table;
     for (size_t i = 0; i < table->index_count; i++)
         if (sk_index_is_search(&table->indexes[i]) && checks(self, &table->indexes[i]))
@@ -371,5 +394,43 @@ sk_status sk_verify_new_index(const sk_view *view, const sk_index *index, sk_tal
                      .pace = pace,
                      .is_new = true,
                      .tally = built};
+    return verify(&self, err);
+}
+
+/* ---- Shares ---------------------------------------------------------------------------------- */
+
+static verifier share_of(sidekey_report *report, sk_tally *tally, const sk_verify_scope *scope)
+{
+    return (verifier){.view = scope->view,
+                      .only = scope->only,
+                      .options = scope->options,
+                      .report = report,
+                      .pace = scope->pace,
+                      .is_new = scope->only,
+                      .is_share = true,
+                      .tally = tally};
+}
+
+sk_status sk_verify_range(sidekey_report *report, sk_tally *tally, const sk_verify_scope *scope,
+                          const sk_index *source, sk_key_range range, sk_error *err)
+{
+    const sk_table *table = scope->view->table;
+    verifier self = share_of(report, tally, scope);
+    self.range = range;
+    self.index = source ? (size_t)(source - table->indexes) : 0;
+    sk_pace_begin(self.pace, source ? "checking entries" : "checking rows", 0, 0);
+    sk_status status = sk_planner_init(&self.planner, table, self.only, !self.only, err);
+    if (!status)
+        status = source ? sweep(&self, &source->stored, tally_entries, err)
+                        : sweep(&self, &table->stored, expect_rows, err);
+    sk_planner_free(&self.planner);
+    sk_arena_free(&self.arena);
+    return status;
+}
+
+sk_status sk_verify_tally(sidekey_report *report, sk_tally *tally, const sk_verify_scope *scope,
+                          sk_error *err)
+{
+    verifier self = share_of(report, tally, scope);
     return verify(&self, err);
 }

@@ -30,4 +30,21 @@ sk_status sk_verify_stretch(sidekey_report *report, const sk_view *view, const s
 sk_status sk_verify_new_index(const sk_view *view, const sk_index *index, sk_tally *built,
                               sk_pace *pace, sk_error *err);
 
+/* ---- The shares of a verify that is spread: see spread.h. ------------------------------------ */
+
+typedef struct sk_verify_scope {
+    const sk_view *view;
+    const sk_index *only; /* a new one; NULL for every ready index */
+    sidekey_verify_options options;
+    sk_pace *pace;
+} sk_verify_scope;
+
+/* Tallies what a range of rows yields or, with a `source`, a range of that index's entries. */
+sk_status sk_verify_range(sidekey_report *report, sk_tally *tally, const sk_verify_scope *scope,
+                          const sk_index *source, sk_key_range range, sk_error *err);
+
+/* Judges and repairs what differs in a tally that has both sides of its keys. */
+sk_status sk_verify_tally(sidekey_report *report, sk_tally *tally, const sk_verify_scope *scope,
+                          sk_error *err);
+
 #endif
