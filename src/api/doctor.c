@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "index/access.h"
-#include "index/install_jar.h"
 #include "index/installation.h"
+#include "store/depot.h"
 #include "store/hbase/checkup.h"
 #include "store/hbase/hbase.h"
 
@@ -123,20 +123,31 @@ static void check_spill_folder(const doctor *self)
                         free_mb >> 10);
 }
 
-static void check_jar(doctor *self, const char *jar)
+static sk_status read_jar(doctor *self, const sk_installation *installed, sk_error *err)
 {
-    const char *path = sk_local_path(jar);
+    sk_depot *depot;
+    sk_slice bytes;
+    SK_TRY(sk_depot_open(&depot, self->db->store, installed->folder, err));
+    sk_status status = depot->ops->read(&bytes, depot, strrchr(installed->jar, '/') + 1, err);
+    sk_depot_close(depot);
+    return status;
+}
+
+static void check_jar(doctor *self, const sk_installation *installed)
+{
+    const char *jar = installed->jar;
+    sk_error err;
     if (!strstr(jar, "-" SIDEKEY_VERSION "-"))
         sk_checkup_warn(&self->checkup, "version", jar, "run: sidekey upgrade",
                         "the coprocessor is not of this version, " SIDEKEY_VERSION);
     else
         sk_checkup_pass(&self->checkup, "version", "coprocessor", SIDEKEY_VERSION);
-    if (!path) return;
-    if (access(path, R_OK))
+    if (!installed->folder || !sk_is_depot(jar)) return;
+    if (read_jar(self, installed, &err))
         sk_checkup_warn(&self->checkup, "file system", jar,
                         "if the servers cannot read it either, run sidekey install before any "
                         "region opens: a missing jar aborts them",
-                        "%s", strerror(errno));
+                        "%s", err.message);
     else
         sk_checkup_pass(&self->checkup, "file system", jar, "the jar is there");
 }
@@ -148,7 +159,7 @@ static void check_installation(doctor *self)
     if (sk_installation_read(&installed, &self->arena, self->session, &err))
         sk_checkup_blame(&self->checkup, "version", "coprocessor", "use the newest Sidekey", &err);
     else if (installed.jar && *installed.jar)
-        check_jar(self, installed.jar);
+        check_jar(self, &installed);
     else
         sk_checkup_pass(&self->checkup, "version", "coprocessor", "%s",
                         installed.jar ? "the servers load their own" : "not installed");

@@ -32,6 +32,8 @@ def test_installs_and_builds_follow_the_active_name_node(
         installed = hdfs.listing(FOLDER)
         assert list(installed.values()) == [("-rw-r--r--", "builder")]
 
+        assert "the jar is there" in sidekey.ok("doctor").out
+
         t = Subject(sidekey, java, NAMESPACE)
         t.do(f"fill {ROWS} {GROUPS}")
         hdfs("kill", "nn2")
