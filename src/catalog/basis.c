@@ -20,10 +20,11 @@ uint64_t sk_basis_of_layout(const sk_layout *layout)
     return hash;
 }
 
-/* NULL if the index has no such table. */
+/* NULL if the index has no such table. A guest shares its table's fate, and shows in its layout. */
 static const char *name_of(const sk_table *table, const sk_index *index, sk_basis part)
 {
-    if (part == SK_BASIS_INDEX_TABLE && sk_index_is_search(index)) return NULL;
+    if (part == SK_BASIS_INDEX_TABLE && (sk_index_is_search(index) || index->stored.guest))
+        return NULL;
     return part == SK_BASIS_TABLE         ? table->stored.name
            : part == SK_BASIS_INDEX_TABLE ? index->stored.name
            : part == SK_BASIS_JOURNAL     ? index->journal.name
@@ -97,13 +98,23 @@ static bool lacks_replication(const sk_table *table, const sk_index *index, cons
     return false;
 }
 
+static bool lacks_family(const sk_index *index, const sk_layout *layout)
+{
+    if (!index->stored.guest) return false;
+    for (size_t i = 0; i < layout->guest_count; i++)
+        if (sk_slice_equal(sk_slice_str(layout->guests[i].name), index->stored.cells[0].family))
+            return false;
+    return true;
+}
+
 static sk_basis judge_layout(const sk_table *table, const sk_index *index, const sk_layout *layout)
 {
     if (index->basis[SK_BASIS_TTL] != sk_basis_of_layout(layout)) return SK_BASIS_TTL;
     if (lacks_replication(table, index, layout)) return SK_BASIS_FEED;
     bool detached = sk_index_is_coprocessed(index) &&
                     index->basis[SK_BASIS_ATTACHMENT] != layout->attachment.token;
-    return detached ? SK_BASIS_ATTACHMENT : SK_BASIS_COUNT;
+    if (detached) return SK_BASIS_ATTACHMENT;
+    return lacks_family(index, layout) ? SK_BASIS_INDEX_TABLE : SK_BASIS_COUNT;
 }
 
 /* The master shows a descriptor only to those who may change it. Others ask the coprocessor, if
@@ -204,7 +215,7 @@ const char *sk_basis_story(sk_basis broken)
     static const char *const STORIES[] = {
         [SK_BASIS_TABLE] = "the table was truncated, restored, recreated or disabled",
         [SK_BASIS_INDEX_TABLE] =
-            "the index's own table was truncated, restored, dropped or disabled",
+            "the index's own table or family was truncated, restored, dropped or disabled",
         [SK_BASIS_TTL] = "the table's TTL was changed",
         [SK_BASIS_JOURNAL] = "the index's journal was truncated, restored, dropped or disabled",
         [SK_BASIS_ATTACHMENT] = "the coprocessor was taken off the table",

@@ -7,7 +7,6 @@ static const sk_refusal REFUSALS[] = {
     {"CREATE TEMP TABLE", NO_TEMP},
     {"CREATE TEMPORARY TABLE", NO_TEMP},
     {"CREATE UNIQUE INDEX", "UNIQUE indexes are not supported: only the primary key is unique"},
-    {"CREATE LOCAL INDEX", "LOCAL indexes are not supported: leave out LOCAL"},
     {0},
 };
 
@@ -47,6 +46,8 @@ static sk_status parse_head(sk_ddl *ddl, sk_parser *p)
 {
     *ddl = (sk_ddl){0};
     SK_TRY(sk_parser_screen(p, REFUSALS));
+    ddl->local = sk_parser_accept(p, "CREATE LOCAL INDEX");
+    if (ddl->local) ddl->kind = SK_DDL_CREATE_INDEX;
     for (sk_ddl_kind kind = SK_DDL_CREATE_TABLE; !ddl->kind && kind < SK_COUNT(STATEMENTS); kind++)
         if (sk_parser_accept(p, STATEMENTS[kind].words)) ddl->kind = kind;
     if (!ddl->kind) return SIDEKEY_OK;

@@ -23,6 +23,7 @@ typedef enum sk_ddl_kind {
 typedef struct sk_ddl {
     sk_ddl_kind kind;
     bool conditional;  /* IF EXISTS, or IF NOT EXISTS */
+    bool local;        /* CREATE LOCAL INDEX */
     const char *table; /* NULL for DROP INDEX and ALTER INDEX */
     const char *index; /* NULL for a statement on a table */
     const char *sql;   /* the statement from its first token to its last, without the semicolon */

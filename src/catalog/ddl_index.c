@@ -149,6 +149,8 @@ sk_status sk_ddl_define_index(sk_index *index, sk_arena *arena, const char *sql,
 
     sk_columns held = {0};
     bool searches = sk_parser_accept(&p, "USING");
+    if (searches && head.local)
+        return sk_parser_refuse(&p, "a search index lies on its search server: leave out LOCAL");
     if (searches) SK_TRY(sk_parse_search_method(&p));
     SK_TRY(parse_keys(index, &held, &p, table));
     for (bool has_options = false; p.token.kind != SK_TOKEN_END;) {
@@ -169,6 +171,7 @@ sk_status sk_ddl_define_index(sk_index *index, sk_arena *arena, const char *sql,
     }
     if (searches) return sk_finish_search_index(index, &p, table);
     SK_TRY(finish_cover(index, &p));
+    if (head.local) SK_TRY(sk_finish_local_index(index, &p, table));
     return index->nulls == SK_NULLS_SKIP ? sk_index_skip_nulls(index, arena, table, err)
                                          : SIDEKEY_OK;
 }

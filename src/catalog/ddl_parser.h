@@ -123,6 +123,9 @@ sk_status sk_parse_search_method(sk_parser *p);
 sk_status sk_parse_search_options(sk_index *index, sk_parser *p);
 sk_status sk_finish_search_index(sk_index *index, const sk_parser *p, const sk_table *table);
 
+/* ddl_local.c: checks a parsed index, and makes it local. */
+sk_status sk_finish_local_index(sk_index *index, const sk_parser *p, const sk_table *table);
+
 /* ddl_predicate.c: sets `where` and `where_count`. */
 sk_status sk_parse_predicate(sk_index *index, sk_parser *p, const sk_table *table);
 

@@ -86,18 +86,21 @@ sk_status sk_ask_about_file(uint64_t *file, sk_session *session, const sk_table 
     return status;
 }
 
-/* The answer is the token, and a line for each family: TTL_MS MIN_VERSIONS NAME. */
+/* The answer is the token, and a line for each family: IS_GUEST TTL_MS MIN_VERSIONS NAME. */
 sk_status sk_ask_about_layout(sk_layout *layout, sk_arena *arena, sk_session *session,
                               const sk_table *table, sk_error *err)
 {
     sk_slice answer;
     SK_TRY(ask_one(&answer, arena, session, table, "layout", err));
     sk_family *families = sk_arena_new(arena, sk_family, answer.size);
-    if (!families) return sk_no_memory(err);
+    sk_family *guests = sk_arena_new(arena, sk_family, answer.size);
+    if (!families || !guests) return sk_no_memory(err);
     char *rest = (char *)answer.data;
-    *layout = (sk_layout){families, .attachment.token = strtoull(strsep(&rest, "\n"), NULL, 10)};
+    *layout = (sk_layout){families, .attachment.token = strtoull(strsep(&rest, "\n"), NULL, 10),
+                          .guests = guests};
     for (char *line; (line = strsep(&rest, "\n"));) {
-        sk_family *family = &families[layout->family_count++];
+        sk_family *family = strtoll(line, &line, 10) ? &guests[layout->guest_count++]
+                                                     : &families[layout->family_count++];
         family->ttl_ms = strtoll(line, &line, 10);
         family->keeps_expired = strtoll(line, &line, 10) > 0;
         family->name = line + (*line == ' ');

@@ -1,5 +1,6 @@
 #include "catalog/record.h"
 
+#include <inttypes.h>
 #include <jansson.h>
 
 #include "catalog/ddl.h"
@@ -28,6 +29,19 @@ void sk_index_name_annexes(sk_index *index, sk_arena *arena)
     if (sk_index_covers_hot(index) && index->maintenance == SK_MAINTENANCE_CLIENT)
         index->heat = (sk_stored_table){sk_arena_printf(arena, "%s_heat", index->stored.name),
                                         ~index->stored.id, &sk_entry_cell, 1};
+}
+
+/* Each cell repeats the name, so it is short. */
+void sk_index_name_family(sk_index *index, const sk_table *table, sk_arena *arena)
+{
+    if (!sk_index_is_local(index) || !sk_index_is_coprocessed(index)) return;
+    uint64_t id = index->stored.id;
+    sk_cell_name *cell = sk_arena_new(arena, sk_cell_name, 1);
+    const char *family = sk_arena_printf(arena, "sk%08" PRIx32, (uint32_t)id);
+    const char *name = sk_arena_str(arena, sk_slice_str(table->stored.name));
+    if (!cell || !family) return;
+    *cell = (sk_cell_name){sk_slice_str(family), sk_entry_cell.qualifier};
+    index->stored = (sk_stored_table){name, id, cell, 1, .guest = true};
 }
 
 const char *sk_maintenance_name(sk_maintenance mode)
@@ -183,6 +197,7 @@ static sk_status read_index(sk_index *index, sk_arena *arena, const sk_table *ta
     read_numbers((int64_t *)index->files, SK_BASIS_COUNT, json_object_get(record, "files"));
     sk_index_derive_columns(index, table);
     sk_index_name_annexes(index, arena);
+    sk_index_name_family(index, table, arena);
     return arena->failed ? sk_no_memory(err) : SIDEKEY_OK;
 }
 

@@ -23,6 +23,10 @@ extern const sk_cell_name sk_entry_cell;
  */
 void sk_index_name_annexes(sk_index *index, sk_arena *arena);
 
+/* Makes the `stored` of a local index on a cluster a guest of the table, in a family that is named
+ * after its id. The caller checks arena->failed. */
+void sk_index_name_family(sk_index *index, const sk_table *table, sk_arena *arena);
+
 /* The mode and the state as users see them. */
 const char *sk_maintenance_name(sk_maintenance mode);
 const char *sk_index_state_name(sk_index_state state);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "core/keycode.h"
+#include "core/local.h"
 
 static sk_type type_of(const sk_table *table, size_t column)
 {
@@ -18,6 +19,7 @@ void sk_entry_add_key(sk_buf *out, const sk_table *table, const sk_index *index,
 {
     bool salted = sk_entry_salt_size(index);
     if (salted) sk_buf_add_byte(out, 0);
+    if (sk_index_is_local(index)) sk_local_add(out, index->local, row_key);
     size_t start = out->size, first_size = 0;
     for (size_t i = 0; i < index->key_count && out->size - start < SK_ENTRY_VALUES_MAX; i++) {
         sk_key_column key = index->keys[i];
@@ -94,10 +96,18 @@ static bool skip_columns(sk_slice *in, const sk_table *table, const sk_index *in
     return true;
 }
 
+/* Skips an entry key's bucket or prefix; false if the bytes end first. */
+static inline bool skip_lead(sk_slice *key, const sk_index *index)
+{
+    sk_slice lead;
+    return sk_take_bytes(&lead, key,
+                         sk_index_is_local(index) ? sk_local_size(index->local, *key)
+                                                  : sk_entry_salt_size(index));
+}
+
 bool sk_entry_parse_key(sk_entry *entry, const sk_table *table, const sk_index *index, sk_slice key)
 {
-    sk_slice salt;
-    if (!sk_take_bytes(&salt, &key, sk_entry_salt_size(index))) return false;
+    if (!skip_lead(&key, index)) return false;
     entry->values = sk_slice_head(key, SK_ENTRY_VALUES_MAX);
     sk_slice rest = entry->values;
     entry->cut = !skip_columns(&rest, table, index, 0, index->key_count);
@@ -145,9 +155,7 @@ bool sk_entry_decode(sk_value *row, sk_slice *row_key, const sk_table *table, co
     }
     sk_slice covered, skipped;
     sk_cells_take(&covered, &cells);
-    if (!sk_take_bytes(&skipped, &key, sk_entry_salt_size(index)) ||
-        !sk_take_bytes(&skipped, &covered, 1))
-        return false;
+    if (!skip_lead(&key, index) || !sk_take_bytes(&skipped, &covered, 1)) return false;
     for (size_t i = 0; i < index->key_count; i++)
         if (!take_column(row, &key, table, index->keys[i], wanted, arena)) return false;
     bool bare = !covered.size && sk_index_covers_hot(index);

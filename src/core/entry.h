@@ -1,12 +1,14 @@
 /* Index entries. Each row that an index's WHERE admits has one, in the index's own table:
  *
- *     key     [bucket] | indexed values | row key
+ *     key     [bucket or prefix] | indexed values | row key
  *     cell    flags | covered values
  *
- * The bucket is one byte, present if the index has several. Values are as in keycode.h. The indexed
- * ones end after SK_ENTRY_VALUES_MAX bytes even if that *cuts* one; cut entries still sort
- * correctly among the others, but not among themselves. With cover = 'hot', a settled entry may be
- * *bare*: its cell ends after the flags. The catalog record holds this format's version. */
+ * The bucket is one byte, present if the index has several. A local index has a prefix instead, as
+ * in local.h, and on a cluster a family of the data table instead of a table. Values are as in
+ * keycode.h. The indexed ones end after SK_ENTRY_VALUES_MAX bytes even if that *cuts* one; cut
+ * entries still sort correctly among the others, but not among themselves. With cover = 'hot', a
+ * settled entry may be *bare*: its cell ends after the flags. The catalog record holds this
+ * format's version. */
 #ifndef SK_CORE_ENTRY_H
 #define SK_CORE_ENTRY_H
 

@@ -30,26 +30,33 @@ const sk_index *sk_table_find_maintained(const sk_table *table, uint64_t id)
     return NULL;
 }
 
-sk_status sk_index_skip_nulls(sk_index *index, sk_arena *arena, const sk_table *table,
-                              sk_error *err)
+sk_status sk_index_require(sk_index *index, size_t column, sk_arena *arena, const sk_table *table,
+                           sk_error *err)
 {
     sk_restriction *where = sk_arena_new(arena, sk_restriction, index->where_count + 1);
     if (!where) return sk_no_memory(err);
-    sk_restriction first = {.column = index->keys[0].column};
-    SK_TRY(sk_ranges_make(&first.ranges, arena, table->columns[first.column].codec.type,
+    sk_restriction added = {.column = column};
+    SK_TRY(sk_ranges_make(&added.ranges, arena, table->columns[added.column].codec.type,
                           SIDEKEY_NOT_NULL, NULL, 0, err));
     size_t count = 0;
     for (size_t i = 0; i < index->where_count; i++) {
         sk_restriction own = index->where[i];
-        if (own.column == first.column)
-            SK_TRY(sk_ranges_intersect(&first.ranges, arena, first.ranges, own.ranges, err));
+        if (own.column == added.column)
+            SK_TRY(sk_ranges_intersect(&added.ranges, arena, added.ranges, own.ranges, err));
         else
             where[count++] = own;
     }
-    where[count++] = first;
+    where[count++] = added;
     index->where = where;
     index->where_count = count;
     return SIDEKEY_OK;
+}
+
+sk_status sk_index_skip_nulls(sk_index *index, sk_arena *arena, const sk_table *table,
+                              sk_error *err)
+{
+    size_t place = sk_index_is_local(index) && index->key_count > 1;
+    return sk_index_require(index, index->keys[place].column, arena, table, err);
 }
 
 void sk_index_derive_columns(sk_index *index, const sk_table *table)

@@ -27,6 +27,9 @@ typedef struct sk_stored_table {
     const sk_cell_name *cells;
     size_t cell_count;
     sk_slice stamp_family; /* where its rows keep their stamps; empty if they have none */
+    /* It is a *guest*: one family of the HBase table that has this name, hidden from the readers of
+     * that table. Its one cell names the family. */
+    bool guest;
 } sk_stored_table;
 
 /* How HBase should keep a table that Sidekey creates. NULL and 0 leave a choice to Sidekey. */
@@ -35,6 +38,7 @@ typedef struct sk_tuning {
     const char *compression;    /* likewise, such as NONE or GZ */
     uint64_t memstore_bytes;    /* a region's flush size */
     unsigned regions;           /* how many to start with */
+    sk_slice family;            /* in an alteration: the only one to change; empty for all */
 } sk_tuning;
 
 /* One step from a row key towards a field. Each works on the result of the step before. */
@@ -70,6 +74,12 @@ typedef struct sk_key_column {
     size_t column;
     bool descending;
 } sk_key_column;
+
+/* How the field that leads a row key ends: see local.h. At most one of the two is set. */
+typedef struct sk_key_prefix {
+    size_t width;
+    sk_slice separator;
+} sk_key_prefix;
 
 typedef enum sk_salt {
     SK_SALT_DEFAULT, /* not chosen yet: never in a published index */
@@ -120,7 +130,8 @@ typedef struct sk_index {
     size_t covered_count;
     const sk_restriction *where; /* at most one per column */
     size_t where_count;
-    bool partial; /* its statement has a WHERE */
+    bool partial;        /* its statement has a WHERE */
+    sk_key_prefix local; /* of its first column, if it is LOCAL */
     sk_maintenance maintenance;
     unsigned buckets; /* 1 means no salt; 0, not chosen yet */
     sk_salt salt;
@@ -191,7 +202,11 @@ static inline bool sk_column_is_in_key(const sk_column *column)
 /* Sets `inputs` and `known`. */
 void sk_index_derive_columns(sk_index *index, const sk_table *table);
 
-/* Restricts the index to the rows whose first key column is not NULL. */
+/* Restricts the index to the rows in which a column is not NULL. */
+sk_status sk_index_require(sk_index *index, size_t column, sk_arena *arena, const sk_table *table,
+                           sk_error *err);
+
+/* Does so for its first key column. A local index always requires that, so there it is the next. */
 sk_status sk_index_skip_nulls(sk_index *index, sk_arena *arena, const sk_table *table,
                               sk_error *err);
 
@@ -199,6 +214,12 @@ sk_status sk_index_skip_nulls(sk_index *index, sk_arena *arena, const sk_table *
 static inline bool sk_index_is_coprocessed(const sk_index *index)
 {
     return index->maintenance == SK_MAINTENANCE_COPROCESSOR;
+}
+
+/* Whether its entries lie among its table's rows. On a cluster, `stored` is then a guest there. */
+static inline bool sk_index_is_local(const sk_index *index)
+{
+    return index->local.width || index->local.separator.size;
 }
 
 /* Whether the index follows HBase's log, and so may lack recent writes. */

@@ -155,10 +155,19 @@ static sk_status mirror_new_table(mirror *self, sk_error *err)
 
 /* ---- All of them ----------------------------------------------------------------------------- */
 
-static bool has_own_table(const sk_table *table, const sk_index *index)
+/* A grant on the whole table reaches a guest's family by itself. */
+static sk_status mirror_guest(mirror *self, sk_error *err)
 {
-    return !sk_index_is_search(index) && index->stored.name &&
-           strcmp(index->stored.name, table->stored.name) != 0;
+    sk_cell_name family = {self->index->stored.cells[0].family};
+    self->table = self->index->stored.name;
+    for (size_t i = 0; i < self->grants.count; i++) {
+        const char *user = self->grants.items[i].user;
+        if (has_user((grant_list){self->grants.items, i}, user, false)) continue;
+        unsigned lacking = ~rights_on(self->grants, user, (sk_cell_name){0});
+        sk_grant now = {user, family, rights_on(self->grants, user, family) & lacking};
+        SK_TRY(change_rights(self, now, rights_due(self, user) & lacking, err));
+    }
+    return SIDEKEY_OK;
 }
 
 static sk_status mirror_index(mirror *self, const sk_index *index,
@@ -166,9 +175,10 @@ static sk_status mirror_index(mirror *self, const sk_index *index,
 {
     const char *tables[] = {index->stored.name, index->journal.name, index->trail.name,
                             index->heat.name};
-    if (!has_own_table(self->view->table, index)) return SIDEKEY_OK;
+    if (sk_index_is_search(index) || !index->stored.name) return SIDEKEY_OK;
     self->index = index;
     SK_TRY(sk_reach_find(&self->reach, self->view->table, index, err));
+    if (index->stored.guest) return mirror_guest(self, err);
     for (size_t i = 0; i < SK_COUNT(tables); i++)
         if ((self->table = tables[i])) SK_TRY(visit(self, err));
     return SIDEKEY_OK;

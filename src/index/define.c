@@ -141,7 +141,13 @@ static sk_status alter_index(sk_definer *self, const sk_ddl *ddl, sk_error *err)
         return sk_fail(err, SIDEKEY_INVALID,
                        "index %s has no table in HBase: change its settings on its search server",
                        index->name);
-    return cluster ? cluster->alter(self->view.session, index->stored.name, &ddl->tuning, err)
+    if (sk_index_is_local(index) && ddl->tuning.memstore_bytes)
+        return sk_fail(err, SIDEKEY_INVALID,
+                       "index %s is local: it lies in its table's regions, and takes no memstore",
+                       index->name);
+    sk_tuning tuning = ddl->tuning;
+    if (index->stored.guest) tuning.family = index->stored.cells[0].family;
+    return cluster ? cluster->alter(self->view.session, index->stored.name, &tuning, err)
                    : SIDEKEY_OK;
 }
 

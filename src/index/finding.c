@@ -97,7 +97,9 @@ sidekey_finding sk_find_excluded(sk_arena *arena, const sk_table *table, const s
     sk_buf row_key = {0};
     sk_row_show_key(&row_key, table, row->key);
     const char *reason =
-        index->nulls == SK_NULLS_SKIP
+        sk_index_is_local(index)
+            ? "the row lacks a leading column, or does not meet the index's WHERE"
+        : index->nulls == SK_NULLS_SKIP
             ? "the row's first indexed column is NULL, or it does not meet the index's WHERE"
             : "the row does not meet the index's WHERE";
     return (sidekey_finding){SIDEKEY_EXCLUDED, name_of(arena, index->name), keep(arena, &row_key),

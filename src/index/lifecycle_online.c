@@ -96,6 +96,11 @@ static void tell_of_mode(const sidekey_db *db, const sk_index *index)
             "index %s is maintained in client mode: it misses whatever other clients or bulk "
             "loads write, until verify --repair finds it",
             index->name);
+    if (sk_index_is_local(index))
+        sk_db_notice(db,
+                     "index %s is local: it lies in a hidden family of its table, whose regions "
+                     "now split only between the values of its first column",
+                     index->name);
     if (!sk_index_is_async(index)) return;
     sk_db_notice(db,
                  "index %s is asynchronous: sidekey serve must run, or HBase's logs pile up. It "
@@ -119,6 +124,7 @@ static sk_status replace(sk_definer *self, const char *name, sk_index index, sk_
 
 static sk_status create_index(sk_definer *self, const char *name, sk_index index, sk_error *err)
 {
+    if (sk_index_is_local(&index)) SK_TRY(sk_online_check_local(self, &index, err));
     SK_TRY(sk_choose_mode(&index, self, err));
     sk_index_derive_columns(&index, self->view.table);
     SK_TRY(sk_access_check_indexable(&self->view, &index, err));

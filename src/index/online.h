@@ -62,6 +62,11 @@ sk_status sk_find_family(const sk_family **family, const sk_layout *layout, cons
                          sk_slice name, sk_error *err);
 sk_status sk_online_create_table(sk_table *table, sk_definer *self, const char *sql, sk_error *err);
 
+/* ---- online_local.c -------------------------------------------------------------------------- */
+
+/* Fails with SIDEKEY_INVALID, and the reason, unless the table can have this local index. */
+sk_status sk_online_check_local(sk_definer *self, const sk_index *index, sk_error *err);
+
 /* ---- online_set_up.c ------------------------------------------------------------------------- */
 
 /* Adds the start of a name, in bytes that HBase takes anywhere, and an underscore. */

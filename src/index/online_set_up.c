@@ -38,6 +38,7 @@ static sk_status name_index_table(sk_index *index, sk_definer *self, sk_error *e
         index->journal = (sk_stored_table){sk_arena_str(&self->arena, sk_buf_slice(&name)), ~id,
                                            &sk_entry_cell, 1};
     if (index->stored.name) sk_index_name_annexes(index, &self->arena);
+    sk_index_name_family(index, table, &self->arena);
     bool failed = name.failed || self->arena.failed;
     sk_buf_free(&name);
     return failed ? sk_no_memory(err) : SIDEKEY_OK;
@@ -99,7 +100,9 @@ static sk_status create_tables(sk_index *index, sk_definer *self, const sk_bluep
     sk_session *session = self->view.session;
     if (sk_index_is_search(index)) return sk_search_index_create(&self->view, index, err);
     SK_TRY(sk_cluster_of(self)->create(session, blueprint, err));
-    SK_TRY(sk_basis_take(index, SK_BASIS_INDEX_TABLE, session, self->view.table, err));
+    /* A guest has no table of its own, but has just changed the descriptor of the one it is in. */
+    sk_basis part = index->stored.guest ? SK_BASIS_TABLE : SK_BASIS_INDEX_TABLE;
+    SK_TRY(sk_basis_take(index, part, session, self->view.table, err));
     if (index->trail.name) SK_TRY(create_trail(index, self, blueprint, err));
     sk_blueprint small = {.table = &index->heat, .encryption = blueprint->encryption};
     if (index->heat.name) SK_TRY(sk_cluster_of(self)->create(session, &small, err));
@@ -120,7 +123,9 @@ sk_status sk_online_set_up(sk_definer *self, const char *name, sk_index index, s
     SK_TRY(sk_online_describe(&layout, self, self->view.table->stored.name, err));
     index.basis[SK_BASIS_TTL] = sk_basis_of_layout(&layout);
     index.basis[SK_BASIS_ATTACHMENT] = self->view.table->attachment;
-    if (!sk_index_is_search(&index))
+    if (sk_index_is_local(&index))
+        blueprint = (sk_blueprint){.tuning = index.tuning, .together = index.local};
+    else if (!sk_index_is_search(&index))
         SK_TRY(sk_tune_index(&blueprint, &index, &self->arena, &self->view, err));
     SK_TRY(find_ttls(&ttls, &blueprint, self, &layout, err));
     SK_TRY(name_index_table(&index, self, err));

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "catalog/journal.h"
 #include "core/entry.h"
+#include "core/local.h"
 #include "index/confirm.h"
 #include "index/finding.h"
 #include "index/search_verify.h"
@@ -104,6 +105,7 @@ static sk_status add_strays(diagnosis *self, const sk_view *view, size_t number,
     const sk_index *index = &view->table->indexes[number];
     sk_reader *reader;
     sk_key_range all = {0};
+    if (sk_index_is_local(index)) all = sk_local_range(index->local, row_key, &self->arena);
     sk_scan scan = {
         .table = &index->stored, .ranges = &all, .range_count = 1, .history = true, .bulk = true};
     SK_TRY(sk_has_journal(index)

@@ -29,7 +29,8 @@ static sk_status start(lane *self, sk_arena *arena, sk_session *session, const s
                         .reverse = all->backward,
                         .expected = all->expected,
                         .only = all->only,
-                        .bulk = all->bulk};
+                        .bulk = all->bulk,
+                        .join = all->join};
         if (all->journaled)
             return sk_journal_scan(&self->reader, session, all->journaled, &scan,
                                    share_of(all->count), err);

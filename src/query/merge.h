@@ -20,9 +20,10 @@ typedef struct sk_strands {
     bool exact_keys; /* each range is one key, to get rather than scan; absent rows come too */
     bool backward;
     bool merged;
-    size_t expected; /* as in sk_scan, like the next two */
+    size_t expected; /* as in sk_scan, like the rest */
     const sk_columns *only;
     bool bulk;
+    const sk_get *join;
 } sk_strands;
 
 typedef struct sk_merge {

@@ -20,6 +20,7 @@ enum {
     COVERED = 8,
     FILTERS_FIRST = 4, /* an index that can test every condition before it fetches a row */
     OWN_KEY = 1,
+    NEARBY = 1, /* a local index, whose rows come with its entries */
     LAGS = -2,
     ONLY_IF_HOT = -1, /* covered */
 };
@@ -96,6 +97,13 @@ bool sk_path_ensures(const sk_path *path, const sk_restriction *restriction)
         if (index->where[i].column == restriction->column)
             return sk_ranges_include(restriction->ranges, index->where[i].ranges);
     return false;
+}
+
+/* A local index is read under each of the prefixes that the request names, all at once. */
+static bool names_prefixes(const sk_index *index, const sk_request *request)
+{
+    const sk_ranges *first = request->allowed[index->keys[0].column];
+    return first && sk_ranges_are_points(*first) && first->count <= MAX_MERGED;
 }
 
 /* Whether the index holds every row that the request could match. */
@@ -220,12 +228,14 @@ static void find_cover(sk_path *path, const sk_request *request)
 static bool consider_index(sk_path *path, const sk_index *index, const sk_request *request)
 {
     if (sk_index_is_search(index) || !is_usable(index, request)) return false;
+    if (sk_index_is_local(index) && !names_prefixes(index, request)) return false;
     *path = (sk_path){.index = index, .share = 1};
     bind_columns(path, request);
     bool narrows = path->score > 0;
     find_order(path, request);
     find_cover(path, request);
     if (sk_index_is_async(index)) path->score += LAGS;
+    if (sk_index_is_local(index)) path->score += NEARBY;
     if (narrows) {
         score_order(path, request);
         return true;

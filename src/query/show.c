@@ -39,7 +39,8 @@ static void show_matches(sk_buf *out, const sk_request *request)
 static void show_index(sk_buf *out, const sk_path *path, const sk_request *request)
 {
     const sk_index *index = path->index;
-    sk_buf_printf(out, "%s%s%sindex %s", index->partial ? "partial " : "",
+    sk_buf_printf(out, "%s%s%s%sindex %s", index->partial ? "partial " : "",
+                  sk_index_is_local(index) ? "local " : "",
                   sk_index_is_async(index) ? "async " : "",
                   sk_index_is_search(index) ? "search " : "", index->name);
     if (sk_index_is_search(index))
@@ -74,6 +75,8 @@ void sk_path_show(sk_buf *out, const sk_path *best, const sk_path *second,
     if (best->index) sk_buf_add_str(out, best->covered ? ", covered" : ", with row lookups");
     if (best->index && best->covered && sk_index_covers_hot(best->index))
         sk_buf_add_str(out, " where hot");
+    if (best->index && !best->covered && best->index->stored.guest)
+        sk_buf_add_str(out, " in the server");
     if (best->sort != SK_SORT_NONE)
         sk_buf_add_str(out, best->sort == SK_SORT_ALL ? ", then sort" : ", then sort ties");
 }

@@ -15,7 +15,8 @@ enum {
 typedef struct sk_candidate {
     const sk_row *stored;
     bool fetched;
-    bool checked; /* its row must be seen to yield it */
+    bool checked;         /* its row must be seen to yield it */
+    const sk_row *joined; /* its row, if that came with it */
     sk_slice run;
 } candidate;
 
@@ -101,6 +102,11 @@ sk_status sk_source_open(sk_source *source, const sk_position *after, sk_error *
     /* A full scan reads whole rows, so that each one counts against its budget. */
     if (!index && !is_full_scan(source->path)) strands.only = source->only;
     source->first_batch = strands.expected ? SK_MIN(strands.expected, LARGEST_BATCH) : FIRST_BATCH;
+    /* Where cells expire, most entries are hints, and need their rows even if they cover. */
+    if (index && index->stored.guest && (!source->path->covered || request->table->ttl_ms)) {
+        source->join = (sk_get){.table = &request->table->stored, .only = source->only};
+        strands.join = &source->join;
+    }
     return sk_merge_open(&source->merge, arena, source->session, &strands, err);
 }
 
@@ -241,7 +247,8 @@ static sk_status sift_entry(bool *wanted, candidate *next, sk_get *get, sk_sourc
     next->checked = !source->request->greedy && !(trusted && source->session->ops->transactions);
     *wanted = !sk_probe_rules_out(source->probe, entry.row_key);
     if (*wanted && trusted && source->test_count) SK_TRY(accept_entry(wanted, source, stored, err));
-    if (*wanted) source->keys[get->key_count++] = entry.row_key;
+    if (source->join.table) next->joined = stored->joined;
+    if (*wanted && !next->joined) source->keys[get->key_count++] = entry.row_key;
     return SIDEKEY_OK;
 }
 
@@ -299,6 +306,7 @@ static sk_status accept_candidate(bool *accepted, sk_source *source, const candi
 {
     source->run = next->run;
     if (!next->fetched) return accept_entry(accepted, source, next->stored, err);
+    if (next->joined) return accept_row(accepted, source, next->joined, next, err);
     const sk_row *row;
     uint64_t start = now(source);
     SK_TRY(sk_stream_answer(&row, &source->fetched, err));

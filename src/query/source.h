@@ -3,7 +3,8 @@
  * Through an index it works a batch at a time. It drops the entries that can be ruled out as they
  * are, fetches in one call the rows of all that cannot answer alone, and then yields in entry
  * order. A fetched row counts only if it meets every condition and yields the very entry that named
- * it. That one rule makes pending, cut and outdated entries harmless. The hits of a search stand in
+ * it. That one rule makes pending, cut and outdated entries harmless. A local index's entries
+ * bring their rows with them. The hits of a search stand in
  * for entries: see match.h. */
 #ifndef SK_QUERY_SOURCE_H
 #define SK_QUERY_SOURCE_H
@@ -35,6 +36,7 @@ typedef struct sk_source {
     size_t test_count;
     bool needs_values;      /* cover = 'hot': a bare entry does not give all of `from_entry` */
     const sk_columns *only; /* the table's cells that will do, as in sk_scan */
+    sk_get join;            /* has a table if entries may bring their rows, as in sk_scan */
 
     sk_merge merge;
     sk_hits hits; /* in place of that, through a search index */

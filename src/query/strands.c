@@ -3,6 +3,8 @@
 #include "catalog/journal.h"
 #include "core/entry.h"
 #include "core/keycode.h"
+#include "core/local.h"
+#include "core/rowkey_field.h"
 
 static bool ends_after(sk_slice end, sk_slice key)
 {
@@ -77,7 +79,8 @@ static sk_status make_for_table(sk_strands *out, const sk_path *path, const sk_r
 
 enum { EVERY_BUCKET = -1 };
 
-/* A range of entry keys, without their bucket. */
+/* A range of entry keys, without their bucket. In a local index that is a prefix, and is numbered
+ * by its place among the values of the first column. */
 typedef struct span {
     sk_key_range range;
     int bucket;
@@ -92,6 +95,7 @@ typedef struct walker {
     sk_buf key;   /* the values of the columns being visited */
     sk_buf spans; /* of the current group */
     sk_buf strands;
+    sk_buf lead; /* the bucket or prefix of the strand in hand */
     int bucket;
     sk_key_range limits; /* of the current group, from the position */
 } walker;
@@ -166,21 +170,25 @@ static void open_group(walker *self)
     self->key.size = size;
 }
 
-static sk_slice salted(sk_arena *arena, unsigned bucket, sk_slice key)
+/* Returns false for a prefix that no row has. */
+static bool find_lead(walker *self, unsigned bucket)
 {
-    uint8_t *bytes = sk_arena_alloc(arena, 1 + key.size);
-    if (!bytes) return (sk_slice){0};
-    bytes[0] = (uint8_t)bucket;
-    if (key.size) memcpy(bytes + 1, key.data, key.size);
-    return sk_slice_of(bytes, 1 + key.size);
+    const sk_request *request = self->request;
+    const sk_index *index = self->path->index;
+    self->lead.size = 0;
+    if (sk_entry_salt_size(index)) sk_buf_add_byte(&self->lead, (uint8_t)bucket);
+    if (!sk_index_is_local(index)) return true;
+    const sk_interval *point = &request->allowed[index->keys[0].column]->intervals[bucket];
+    sk_local_add_point(&self->lead, request->table, index, point, request->arena);
+    return self->lead.size > 0;
 }
 
-static sk_key_range in_bucket(sk_arena *arena, unsigned bucket, sk_key_range range)
+static sk_key_range behind(sk_arena *arena, sk_slice lead, sk_key_range range)
 {
-    sk_key_range result = {.start = salted(arena, bucket, range.start)};
-    if (range.end.size || bucket < UINT8_MAX)
-        result.end = salted(arena, bucket + !range.end.size, range.end);
-    return result;
+    if (!lead.size) return range;
+    sk_slice end = sk_joined(arena, lead, range.end);
+    if (!range.end.size) end.size = sk_raise_prefix((uint8_t *)end.data, end.size);
+    return (sk_key_range){sk_joined(arena, lead, range.start), end};
 }
 
 static void add_strand(walker *self, unsigned bucket)
@@ -191,19 +199,18 @@ static void add_strand(walker *self, unsigned bucket)
     for (size_t i = 0; i < span_count; i++)
         count += spans[i].bucket == EVERY_BUCKET || spans[i].bucket == (int)bucket;
     sk_key_range *ranges = count ? sk_arena_alloc(arena, count * sizeof *ranges) : NULL;
-    if (!ranges) return;
+    if (!ranges || !find_lead(self, bucket)) return;
 
-    size_t salt_size = sk_entry_salt_size(self->path->index);
     count = 0;
     for (size_t i = 0; i < span_count; i++) {
         if (spans[i].bucket != EVERY_BUCKET && spans[i].bucket != (int)bucket) continue;
-        sk_key_range range = salt_size ? in_bucket(arena, bucket, spans[i].range) : spans[i].range;
+        sk_key_range range = behind(arena, sk_buf_slice(&self->lead), spans[i].range);
         if (count && ends_after(ranges[count - 1].end, range.start)) /* both were cut alike */
             ranges[count - 1].end = range.end;
         else
             ranges[count++] = range;
     }
-    sk_strand strand = {ranges, count, salt_size + self->key.size};
+    sk_strand strand = {ranges, count, self->lead.size + self->key.size};
     sk_buf_add(&self->strands, sk_slice_of(&strand, sizeof strand));
 }
 
@@ -228,13 +235,17 @@ static void visit(walker *self, size_t depth)
             add_value(self, depth, &next->low.value);
             if (depth == 0 && index->buckets > 1 && index->salt == SK_SALT_COLUMN)
                 self->bucket = sk_entry_bucket(index, sk_buf_slice(&self->key));
+            if (depth == 0 && sk_index_is_local(index))
+                self->bucket = (int)(next - ranges->intervals);
             visit(self, depth + 1);
             self->key.size = size;
         }
     }
     if (depth != path->order_start) return;
     self->key.failed |= self->spans.failed;
-    for (unsigned bucket = 0; bucket < index->buckets; bucket++)
+    size_t buckets = sk_index_is_local(index) ? self->request->allowed[index->keys[0].column]->count
+                                              : index->buckets;
+    for (unsigned bucket = 0; bucket < buckets; bucket++)
         add_strand(self, bucket);
 }
 
@@ -248,8 +259,10 @@ static sk_status make_for_index(sk_strands *out, const sk_path *path, const sk_r
     out->strands = (sk_strand *)sk_arena_copy(request->arena, sk_buf_slice(&self.strands)).data;
     out->count = self.strands.size / sizeof(sk_strand);
     out->merged = path->sort != SK_SORT_ALL && request->order.count;
-    bool failed = self.key.failed || self.strands.failed || request->arena->failed;
+    bool failed =
+        self.key.failed || self.lead.failed || self.strands.failed || request->arena->failed;
     sk_buf_free(&self.key);
+    sk_buf_free(&self.lead);
     sk_buf_free(&self.spans);
     sk_buf_free(&self.strands);
     return failed ? sk_no_memory(err) : SIDEKEY_OK;

@@ -23,6 +23,13 @@ static size_t padding_of(const void *room)
     return -(uintptr_t)room % ALIGNMENT;
 }
 
+static sk_status open_room(const compiled **head, const void *room, sk_error *err)
+{
+    *head = (const compiled *)((const uint8_t *)room + padding_of(room));
+    if ((*head)->self == *head) return SIDEKEY_OK;
+    return sk_fail(err, SIDEKEY_INVALID, "the room holds no definition");
+}
+
 static sk_status start_planner(sk_planner *planner, const sk_table *table, sk_error *err)
 {
     sk_status status = sk_planner_init(planner, table, NULL, false, err);
@@ -39,6 +46,7 @@ static void add_index(sk_buf *summary, const sk_stored_table *table, const sk_in
     sk_buf_add_sized32(summary, sk_slice_str(index->name));
     sk_buf_add_sized32(summary, sk_slice_str(index->stored.name));
     sk_buf_add_sized32(summary, sk_slice_str(index->journals ? index->journal.name : ""));
+    sk_buf_add_sized32(summary, index->stored.cells[0].family);
     sk_buf_add_byte(summary, reliance->dense);
     size_t count = 0;
     for (size_t i = 0; i < table->cell_count; i++)
@@ -256,12 +264,31 @@ static sk_status add_item(item self, sk_slice *rows, sk_error *err)
 
 sk_status sk_hook_plan(sk_buf *plan, const void *room, sk_slice rows, sk_error *err)
 {
-    const compiled *head = (const compiled *)((const uint8_t *)room + padding_of(room));
-    if (head->self != head) return sk_fail(err, SIDEKEY_INVALID, "the room holds no definition");
+    const compiled *head;
+    SK_TRY(open_room(&head, room, err));
     sk_planner planner;
     sk_status status = start_planner(&planner, &head->table, err);
     while (!status && rows.size)
         status = add_item((item){head, &planner, plan}, &rows, err);
     sk_planner_free(&planner);
     return status;
+}
+
+/* ---- Joining --------------------------------------------------------------------------------- */
+
+sk_status sk_hook_name_rows(sk_buf *row_keys, const void *room, sk_slice entries, sk_error *err)
+{
+    const compiled *head;
+    uint64_t id;
+    SK_TRY(open_room(&head, room, err));
+    const sk_index *index =
+        sk_take_be(&id, &entries, 8) ? sk_table_find_maintained(&head->table, id) : NULL;
+    if (!index) return sk_fail(err, SIDEKEY_NOT_FOUND, "the entries are of no known index");
+    for (sk_slice key; entries.size;) {
+        sk_entry entry;
+        if (!sk_take_sized32(&key, &entries)) return malformed("the list of entries", err);
+        bool whole = sk_entry_parse_key(&entry, &head->table, index, key);
+        sk_buf_add_sized32(row_keys, whole ? entry.row_key : (sk_slice){0});
+    }
+    return sk_buf_check(row_keys, err);
 }

@@ -1,4 +1,4 @@
-/* The coprocessor's two calls into C. Both are pure: they keep nothing, and take any bytes.
+/* The coprocessor's calls into C. All are pure: they keep nothing, and take any bytes.
  *
  * Numbers are big-endian, and "sized" is a size in 4 bytes and then the bytes. Only the indexes in
  * `coprocessor` mode that writers maintain count here. */
@@ -14,7 +14,8 @@ enum { SK_HOOK_LEAST_ROOM = 512 }; /* a smaller room is always too small, and no
  *
  *     summary = count (4) | index*
  *     index   = id of its table (8) | sized name | sized table | sized journal, or empty
- *               | dense (1) | count (4) | (sized family | sized qualifier)*
+ *               | sized family of its entries | dense (1) | count (4) | (sized family | sized
+ * qualifier)*
  *
  * The columns are those that the index's entries depend on. `dense` is 1 if a row with none of them
  * may have an entry too, so that every write bears on it. */
@@ -35,6 +36,12 @@ sk_status sk_hook_compile(sk_buf *summary, void *room, size_t room_size, sk_slic
  * announcing.
  */
 sk_status sk_hook_plan(sk_buf *plan, const void *room, sk_slice rows, sk_error *err);
+
+/* Names the rows of some entries: one sized row key for each, which is empty if it is malformed.
+ *
+ *     entries = id of their index's table (8) | sized key*
+ */
+sk_status sk_hook_name_rows(sk_buf *row_keys, const void *room, sk_slice entries, sk_error *err);
 
 enum sk_hook_verdict { SK_HOOK_PROCEED, SK_HOOK_ROW_CHANGED, SK_HOOK_TOO_MANY_PROSPECTS };
 enum sk_hook_settling { SK_HOOK_LEAVE, SK_HOOK_PUT, SK_HOOK_ERASE };

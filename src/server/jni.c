@@ -60,10 +60,10 @@ jbyteArray Java_sidekey_hbase_Core_compile(JNIEnv *env, jclass core, jobject roo
     return answer(env, &in, &out, status, &err);
 }
 
-jbyteArray Java_sidekey_hbase_Core_plan(JNIEnv *env, jclass core, jobject room, jbyteArray rows,
-                                        jint size)
+typedef sk_status hook(sk_buf *out, const void *room, sk_slice in, sk_error *err);
+
+static jbyteArray call_in_room(hook *work, JNIEnv *env, jobject room, jbyteArray bytes, jint size)
 {
-    (void)core;
     sk_buf in = {0}, out = {0};
     sk_error err;
     void *memory;
@@ -71,9 +71,23 @@ jbyteArray Java_sidekey_hbase_Core_plan(JNIEnv *env, jclass core, jobject room, 
     sk_status status = open_room(&memory, &room_size, env, room, &err);
     if (!status && room_size < SK_HOOK_LEAST_ROOM)
         status = sk_fail(&err, SIDEKEY_INVALID, "the room is too small to hold a definition");
-    if (!status) status = copy_in(&in, env, rows, size, &err);
-    if (!status) status = sk_hook_plan(&out, memory, sk_buf_slice(&in), &err);
+    if (!status) status = copy_in(&in, env, bytes, size, &err);
+    if (!status) status = work(&out, memory, sk_buf_slice(&in), &err);
     return answer(env, &in, &out, status, &err);
+}
+
+jbyteArray Java_sidekey_hbase_Core_plan(JNIEnv *env, jclass core, jobject room, jbyteArray rows,
+                                        jint size)
+{
+    (void)core;
+    return call_in_room(sk_hook_plan, env, room, rows, size);
+}
+
+jbyteArray Java_sidekey_hbase_Core_nameRows(JNIEnv *env, jclass core, jobject room,
+                                            jbyteArray entries, jint size)
+{
+    (void)core;
+    return call_in_room(sk_hook_name_rows, env, room, entries, size);
 }
 
 jstring Java_sidekey_hbase_Core_version(JNIEnv *env, jclass core)

@@ -13,6 +13,11 @@ JNIEXPORT jbyteArray JNICALL Java_sidekey_hbase_Core_compile(JNIEnv *env, jclass
 JNIEXPORT jbyteArray JNICALL Java_sidekey_hbase_Core_plan(JNIEnv *env, jclass core, jobject room,
                                                           jbyteArray rows, jint size);
 
+/* static native byte[] nameRows(ByteBuffer room, byte[] entries, int size), likewise. */
+JNIEXPORT jbyteArray JNICALL Java_sidekey_hbase_Core_nameRows(JNIEnv *env, jclass core,
+                                                              jobject room, jbyteArray entries,
+                                                              jint size);
+
 /* static native String version() */
 JNIEXPORT jstring JNICALL Java_sidekey_hbase_Core_version(JNIEnv *env, jclass core);
 

@@ -60,6 +60,8 @@ typedef struct sk_layout {
     sk_encryption encryption; /* of the first family that has any */
     bool heeds_cell_acls;     /* hbase.security.access.early_out is false */
     bool unlabelled;          /* its owner has declared that no cell has a visibility label */
+    const sk_family *guests;  /* the families of its guests, which are not among the others */
+    size_t guest_count;
 } sk_layout;
 
 /* A table to create. It gets a family for each that its cells and stamps name, with one version. */
@@ -73,6 +75,8 @@ typedef struct sk_blueprint {
     int64_t ttl_ms;        /* 0 for none */
     const sk_trial *trial; /* NULL for any other table */
     sk_encryption encryption;
+    /* For a guest, which only adds a family: the table is kept from splitting within this. */
+    sk_key_prefix together;
 } sk_blueprint;
 
 /* A cell under its own name, for looking at a table that has no definition. */
@@ -137,12 +141,12 @@ typedef struct sk_cluster_ops {
      * SIDEKEY_EXISTS if the name is taken. Tables are dropped by drop_table, to which one that is
      * already gone is no failure. */
     sk_status (*create)(sk_session *session, const sk_blueprint *blueprint, sk_error *err);
-    /* Changes what `tuning` sets, but for `regions`, in every family of the table. */
+    /* Changes what `tuning` sets, but for `regions`, in the table and its families. */
     sk_status (*alter)(sk_session *session, const char *table, const sk_tuning *tuning,
                        sk_error *err);
 
     /* Changes the table's attachment, and returns once every region has opened with it. NULL leaves
-     * the descriptor as it was before the first. */
+     * the descriptor as it was before the first: its guests go too, as nothing would hide them. */
     sk_status (*attach)(sk_session *session, const char *table, const sk_attachment *attachment,
                         sk_error *err);
     /* Lists them in all namespaces, whichever catalogs they belong to. */

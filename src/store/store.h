@@ -41,6 +41,7 @@ typedef struct sk_row {
     bool exists; /* false only in the answer to a get */
     /* Cluster: set if it was asked for, even where the row does not exist. Otherwise NULL. */
     const sk_row_history *history;
+    const struct sk_row *joined; /* set only by a scan with a `join` */
 } sk_row;
 
 typedef struct sk_scan {
@@ -58,6 +59,9 @@ typedef struct sk_scan {
     int64_t since;     /* cluster: if not 0, overlook the cells with a lower timestamp */
     double sample;     /* cluster: if not 0, the chance that each row is returned */
     sk_slice question; /* cluster: as in sk_get, and answered for each row */
+    /* Cluster, for the guest that holds a local index: NULL, or the `table` and `only` of a get.
+     * Each entry may then bring the answer for its row as `joined`. Where that is NULL, ask. */
+    const struct sk_get *join;
 } sk_scan;
 
 typedef struct sk_get {

@@ -58,10 +58,11 @@ INDEXES = {
 Scan = dict[str, dict[str, tuple[str, str]]]  # by row and column: the timestamp and the value
 
 
-def copy_of(scan: Scan) -> sqlite3.Connection:
+def copy_of(scan: Scan, prefix: int = 0) -> sqlite3.Connection:
     copy = sqlite3.connect(":memory:")
     copy.row_factory = sqlite3.Row
-    copy.execute(f"CREATE TABLE t (k TEXT, {', '.join(map(' '.join, TYPES.items()))})")
+    field = f", u AS (substr(k, 1, {prefix}))" if prefix else ""
+    copy.execute(f"CREATE TABLE t (k TEXT, {', '.join(map(' '.join, TYPES.items()))}{field})")
     for key, cells in scan.items():
         values = [cells[cell][1] if cell in cells else None for cell in CELLS.values()]
         copy.execute(f"INSERT INTO t VALUES (?{', ?' * len(CELLS)})", [key, *values])
@@ -72,15 +73,23 @@ class Subject:
     """Table t of a namespace, with a region for each split and one more. HBase seldom compacts it
     of its own accord, which would change what some rows hold."""
 
+    definitions = INDEXES
+    kind = "INDEX"
+    prefix = 0  # if not 0, the field u holds so many bytes of the key, and regions keep to it
+
     def __init__(self, sidekey: Sidekey, java: JavaClient, namespace: str, *splits: int) -> None:
         self.sidekey, self.java, self.namespace = sidekey, java, namespace
         self.table = f"{namespace}:t"
         self.indexes: list[str] = []
-        regions = [f"splits={','.join(map(key_of, splits))}"] if splits else []
+        regions = [f"splits={','.join(map(self.boundary, splits))}"] if splits else []
         families = "families=d,v,e,x v/versions=3 e/ttl=3600"
         self.do(f"create {families} table.hbase.hstore.compaction.min=9", *regions)
         columns = ", ".join(f"{name} {TYPES[name]} FROM '{cell}'" for name, cell in CELLS.items())
-        sidekey.sql(f"CREATE TABLE t (k TEXT PRIMARY KEY, {columns})")
+        field = f", u TEXT FROM KEY slice(0, {self.prefix})" if self.prefix else ""
+        sidekey.sql(f"CREATE TABLE t (k TEXT PRIMARY KEY, {columns}{field})")
+
+    def boundary(self, row: int) -> str:
+        return key_of(row)[: self.prefix or None]
 
     def do(self, line: str, *more: str) -> list[str]:
         """Runs a command of the Java client, which leaves out the table."""
@@ -89,7 +98,7 @@ class Subject:
 
     def create(self, *indexes: str) -> None:
         for index in indexes:
-            self.sidekey.sql(f"CREATE INDEX {index} ON t {INDEXES[index][0]}")
+            self.sidekey.sql(f"CREATE {self.kind} {index} ON t {self.definitions[index][0]}")
             self.indexes.append(index)
 
     def drop(self, index: str) -> None:
@@ -121,7 +130,7 @@ class Subject:
     def ask(self, connection: Connection, indexed: bool) -> dict[str, Rows]:
         answers = {}
         for index in self.indexes:
-            for query in INDEXES[index][1:]:
+            for query in self.definitions[index][1:]:
                 if indexed:
                     plan = str(connection(f"EXPLAIN {query}"))
                     way = "with row lookups" if "*" in query else "covered"
@@ -151,7 +160,7 @@ class Subject:
         def counts(key: Any) -> bool:
             return among(key) and before.get(key) == after.get(key)
 
-        with closing(copy_of(after)) as copy:
+        with closing(copy_of(after, self.prefix)) as copy:
             for query, answer in answers.items():
                 got = [row for row in answer if counts(row["k"])]
                 wanted = [dict(row) for row in copy.execute(query) if counts(row["k"])]

@@ -125,6 +125,21 @@ static bool plan(sk_slice room, sk_slice rows)
     return items;
 }
 
+/* Any bytes will do as the key of an entry. */
+static void name_rows(sk_slice room, uint64_t id, sk_slice key)
+{
+    sk_buf list = {0};
+    sk_buf_add_be(&list, 8, id);
+    sk_buf_add_sized32(&list, key);
+    sk_slice entries = sk_buf_slice(&list);
+    machine jvm = {&FUNCTIONS};
+    jbyteArray named = Java_sidekey_hbase_Core_nameRows(&jvm.env, NULL, (jobject)&room,
+                                                        (jbyteArray)&entries, (jint)entries.size);
+    assert(jvm.thrown == !named && jvm.result.size <= 4 + key.size);
+    free((void *)jvm.result.data);
+    sk_buf_free(&list);
+}
+
 static bool plan_script(sk_slice room, sk_slice script)
 {
     sk_buf rows = {0};
@@ -172,7 +187,10 @@ bool run_input(sk_slice input)
     uint8_t kind = input.data[0] % FUZZ_KINDS, choice = input.data[1];
     sk_slice rest = sk_slice_skip(input, 2);
     if (kind == FUZZ_RECORD) return run_record(choice, rest);
-    return (kind == FUZZ_ROWS ? plan : plan_script)(room_of(choice % DEFINITION_COUNT), rest);
+    sk_slice room = room_of(choice % DEFINITION_COUNT);
+    for (uint64_t id = FIRST_INDEX_ID; id < FIRST_INDEX_ID + 8; id++)
+        name_rows(room, id, rest);
+    return (kind == FUZZ_ROWS ? plan : plan_script)(room, rest);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

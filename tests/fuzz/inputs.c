@@ -9,7 +9,7 @@ static const char *const QUALIFIERS[] = {"a", "b", "c", "d", "e", "f", "other", 
 
 static const struct {
     const char *sql, *more;
-    index_spec indexes[7];
+    index_spec indexes[8];
     const char *key, *values[6];
 } DEFINITIONS[DEFINITION_COUNT] = {
     {"CREATE TABLE t (k BLOB PRIMARY KEY, u TEXT FROM KEY split('_', 0), n BIGINT FROM KEY "
@@ -22,7 +22,8 @@ static const struct {
       {"CREATE INDEX l ON t (n, part) WHERE e AND (b < 0 OR b BETWEEN 5 AND 2000000000)"},
       {"CREATE INDEX m ON t (shown DESC)", "announcing", .more = ",\"buckets\":8"},
       {"CREATE INDEX o ON t (c)", .maintenance = "client"},
-      {"CREATE INDEX p ON t (d)", "idle"}},
+      {"CREATE INDEX p ON t (d)", "idle"},
+      {"CREATE LOCAL INDEX q ON t (u, a DESC) INCLUDE (b)"}},
      "ann_2400",
      {" Text", "abcd", "\1\2\3\4\5", "?1234567", "\xff", "bytes"}},
     {"CREATE TABLE t (k TEXT PRIMARY KEY, a TEXT, b BIGINT, c DECIMAL, d TIMESTAMP, e DATE "

@@ -282,7 +282,8 @@ sk_status sk_admin_measure(sk_size *size, sk_session *session, const sk_stored_t
     sk_admin_job job;
     *size = (sk_size){-1, -1};
     sk_status status = sk_admin_begin(&job, session, table->name, err);
-    if (!status) status = measure(&size->bytes, &job);
+    /* Servers report the size of a region, and not of its families. */
+    if (!status && !table->guest) status = measure(&size->bytes, &job);
     sk_arena_free(&job.arena);
     return status;
 }

@@ -195,12 +195,23 @@ static sk_status create(change *self, const sk_blueprint *blueprint)
     }
 }
 
+static sk_status add_guest(change *self, const sk_blueprint *blueprint)
+{
+    sk_admin_job *job = &self->job;
+    Skpb__ModifyTable request = SKPB__MODIFY_TABLE__INIT;
+    request.name = &job->table;
+    SK_TRY(sk_admin_fetch(&request.schema, job, false));
+    SK_TRY(sk_schema_add_guest(request.schema, &job->arena, blueprint, job->err));
+    return RUN(self, "ModifyTable", &request);
+}
+
 sk_status sk_admin_create(sk_session *session, const sk_blueprint *blueprint, sk_error *err)
 {
     change self;
     sk_status status = begin(&self, session, blueprint->table->name, err);
-    if (!status) status = create(&self, blueprint);
-    return end(&self, status, "create");
+    bool guest = blueprint->table->guest;
+    if (!status) status = guest ? add_guest(&self, blueprint) : create(&self, blueprint);
+    return end(&self, status, guest ? "add a family to" : "create");
 }
 
 /* ---- Altering -------------------------------------------------------------------------------- */
@@ -255,7 +266,10 @@ static sk_status attach(change *self, const sk_attachment *attachment)
     request.name = &job->table;
     SK_TRY(sk_admin_fetch(&request.schema, job, false));
     bool had_one = sk_schema_detach(request.schema);
-    if (attachment) SK_TRY(sk_schema_attach(request.schema, &job->arena, attachment, job->err));
+    if (attachment)
+        SK_TRY(sk_schema_attach(request.schema, &job->arena, attachment, job->err));
+    else
+        had_one |= sk_schema_remove_guests(request.schema, NULL);
     return attachment || had_one ? RUN(self, "ModifyTable", &request) : SIDEKEY_OK;
 }
 
@@ -312,10 +326,20 @@ static sk_status drop(change *self)
     return status == SIDEKEY_NOT_FOUND ? SIDEKEY_OK : status;
 }
 
+static sk_status remove_guest(change *self, const sk_stored_table *guest)
+{
+    Skpb__ModifyTable request = SKPB__MODIFY_TABLE__INIT;
+    request.name = &self->job.table;
+    sk_status status = sk_admin_fetch(&request.schema, &self->job, false);
+    if (!status && sk_schema_remove_guests(request.schema, guest))
+        status = RUN(self, "ModifyTable", &request);
+    return status == SIDEKEY_NOT_FOUND ? SIDEKEY_OK : status;
+}
+
 sk_status sk_admin_drop_table(sk_session *session, const sk_stored_table *table, sk_error *err)
 {
     change self;
     sk_status status = begin(&self, session, table->name, err);
-    if (!status) status = drop(&self);
-    return end(&self, status, "drop");
+    if (!status) status = table->guest ? remove_guest(&self, table) : drop(&self);
+    return end(&self, status, table->guest ? "remove a family from" : "drop");
 }

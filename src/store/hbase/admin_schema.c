@@ -9,6 +9,8 @@
 
 enum { FOREVER = INT32_MAX /* as a TTL, in seconds */ };
 
+#define SANITY_CHECKS "hbase.table.sanity.checks"
+
 /* ---- Lists of settings ----------------------------------------------------------------------- */
 
 typedef struct settings {
@@ -55,6 +57,13 @@ static bool set_number(settings list, sk_arena *arena, const char *key, uint64_t
     char text[24];
     snprintf(text, sizeof text, "%" PRIu64, number);
     return set(list, arena, key, text);
+}
+
+static void unset(settings list, const char *key)
+{
+    for (size_t i = 0; i < *list.count; i++)
+        if (sk_slice_equal(sk_pb_slice((*list.items)[i]->key), sk_slice_str(key)))
+            (*list.items)[i] = (*list.items)[--*list.count];
 }
 
 /* ---- The coprocessor ------------------------------------------------------------------------- */
@@ -134,7 +143,7 @@ static void plan_trial(Skpb__TableSchema *schema, sk_arena *arena, const sk_tria
 {
     load(schema, arena, trial->jar);
     set(ATTRIBUTES(schema), arena, "hbase.coprocessor.abortonerror", "false");
-    if (trial->lenient) set(ATTRIBUTES(schema), arena, "hbase.table.sanity.checks", "false");
+    if (trial->lenient) set(ATTRIBUTES(schema), arena, SANITY_CHECKS, "false");
 }
 
 sk_attachment sk_schema_attachment(sk_arena *arena, const Skpb__TableSchema *schema)
@@ -188,9 +197,8 @@ bool sk_schema_restore_scopes(Skpb__TableSchema *schema, sk_arena *arena)
     bool changed = false;
     for (size_t i = 0; i < schema->n_families; i++) {
         Skpb__FamilySchema *family = schema->families[i];
-        Skpb__Setting *mark = find(family->attributes, family->n_attributes, RAISED);
-        if (!mark) continue;
-        *mark = *family->attributes[--family->n_attributes];
+        if (!find(family->attributes, family->n_attributes, RAISED)) continue;
+        unset(ATTRIBUTES(family), RAISED);
         set(ATTRIBUTES(family), arena, SCOPE, "0");
         changed = true;
     }
@@ -218,6 +226,8 @@ sk_status sk_schema_tune(bool *changed, Skpb__TableSchema *schema, sk_arena *are
     if (tuning->block_encoding) SK_TRY(check_block_encoding(tuning->block_encoding, err));
     for (size_t i = 0; i < schema->n_families; i++) {
         settings family = ATTRIBUTES(schema->families[i]);
+        sk_slice name = sk_pb_slice(schema->families[i]->name);
+        if (tuning->family.size && !sk_slice_equal(name, tuning->family)) continue;
         if (tuning->block_encoding)
             *changed |= set(family, arena, "DATA_BLOCK_ENCODING", tuning->block_encoding);
         if (tuning->compression)
@@ -226,7 +236,7 @@ sk_status sk_schema_tune(bool *changed, Skpb__TableSchema *schema, sk_arena *are
     *changed |= new_codec;
     /* Has the master refuse a codec that it lacks, even where such checks are off for the site. */
     if (new_codec && strcmp(tuning->compression, "NONE") != 0)
-        set(ATTRIBUTES(schema), arena, "hbase.table.sanity.checks", "true");
+        set(ATTRIBUTES(schema), arena, SANITY_CHECKS, "true");
     if (tuning->memstore_bytes)
         *changed |=
             set_number(ATTRIBUTES(schema), arena, "MEMSTORE_FLUSHSIZE", tuning->memstore_bytes);
@@ -288,6 +298,108 @@ sk_status sk_schema_plan(Skpb__TableSchema *schema, sk_arena *arena, const sk_bl
     return sk_schema_tune(&changed, schema, arena, &blueprint->tuning, err);
 }
 
+/* ---- Guests ---------------------------------------------------------------------------------- */
+
+#define GUEST "sidekey.guest" /* marks a family; the coprocessor's Guests.java reads it */
+#define RESTRICTION "hbase.regionserver.region.split_restriction."
+#define RESTRICTED "sidekey.restricted" /* the table's restriction is ours */
+
+static bool is_guest(const Skpb__FamilySchema *family)
+{
+    return find(family->attributes, family->n_attributes, GUEST);
+}
+
+/* "" if the table has no such value. */
+static const char *value_of(sk_arena *arena, const Skpb__TableSchema *schema, const char *key)
+{
+    const Skpb__Setting *item = find(schema->attributes, schema->n_attributes, key);
+    const char *text = item ? sk_arena_str(arena, sk_pb_slice(item->value)) : NULL;
+    return text ? text : "";
+}
+
+/* A shorter prefix keeps together all that a longer one does. */
+static sk_status restrict_splits(Skpb__TableSchema *schema, sk_arena *arena, sk_key_prefix prefix,
+                                 sk_error *err)
+{
+    const char *type = prefix.width ? "KeyPrefix" : "DelimitedKeyPrefix";
+    const char *key = prefix.width ? RESTRICTION "prefix_length" : RESTRICTION "delimiter";
+    const char *wanted = prefix.width ? sk_arena_printf(arena, "%zu", prefix.width)
+                                      : sk_arena_str(arena, prefix.separator);
+    if (!wanted) return sk_no_memory(err);
+    const char *old_type = value_of(arena, schema, RESTRICTION "type");
+    const char *old = value_of(arena, schema, key);
+    bool alike = strcmp(old_type, type) == 0;
+    size_t old_width = strtoul(old, NULL, 10);
+    if (alike && (prefix.width ? old_width && old_width <= prefix.width : !strcmp(old, wanted)))
+        return SIDEKEY_OK;
+    if (*old_type && !(alike && prefix.width && *value_of(arena, schema, RESTRICTED)))
+        return sk_fail(err, SIDEKEY_INVALID,
+                       "its split restriction (%s%s%s) would part rows that the index needs in one "
+                       "region: that takes %s %s",
+                       old_type, alike ? " " : "", alike ? old : "", type, wanted);
+    set(ATTRIBUTES(schema), arena, RESTRICTION "type", type);
+    set(ATTRIBUTES(schema), arena, key, wanted);
+    set(ATTRIBUTES(schema), arena, RESTRICTED, "true");
+    return SIDEKEY_OK;
+}
+
+/* Gives the guest a setting that it lacks, from the first family that has chosen one. */
+static void inherit(Skpb__FamilySchema *guest, sk_arena *arena, const Skpb__TableSchema *schema,
+                    const char *key)
+{
+    for (size_t i = 0; i < schema->n_families; i++) {
+        const Skpb__FamilySchema *host = schema->families[i];
+        const Skpb__Setting *chosen = find(host->attributes, host->n_attributes, key);
+        if (!chosen || sk_slice_equal(sk_pb_slice(chosen->value), sk_slice_str("NONE")) ||
+            find(guest->attributes, guest->n_attributes, key))
+            continue;
+        Skpb__Setting *copy = append(ATTRIBUTES(guest), arena, key);
+        if (copy) copy->value = chosen->value;
+    }
+}
+
+sk_status sk_schema_add_guest(Skpb__TableSchema *schema, sk_arena *arena,
+                              const sk_blueprint *blueprint, sk_error *err)
+{
+    Skpb__TableSchema alone;
+    SK_TRY(restrict_splits(schema, arena, blueprint->together, err));
+    SK_TRY(sk_schema_plan(&alone, arena, blueprint, err));
+    Skpb__FamilySchema *guest = alone.families[0];
+    set(ATTRIBUTES(guest), arena, GUEST, "true");
+    set(ATTRIBUTES(guest), arena, SCOPE, "0");
+    inherit(guest, arena, schema, "COMPRESSION");
+    if (*value_of(arena, &alone, SANITY_CHECKS))
+        set(ATTRIBUTES(schema), arena, SANITY_CHECKS, "true");
+
+    Skpb__FamilySchema **all = sk_arena_new(arena, Skpb__FamilySchema *, schema->n_families + 1);
+    if (!all || arena->failed) return sk_no_memory(err);
+    for (size_t i = 0; i < schema->n_families; i++)
+        all[i] = schema->families[i];
+    all[schema->n_families++] = guest;
+    schema->families = all;
+    return SIDEKEY_OK;
+}
+
+bool sk_schema_remove_guests(Skpb__TableSchema *schema, const sk_stored_table *guest)
+{
+    static const char *const OURS[] = {RESTRICTED, RESTRICTION "type", RESTRICTION "prefix_length",
+                                       RESTRICTION "delimiter"};
+    size_t before = schema->n_families;
+    bool any_left = false;
+    schema->n_families = 0;
+    for (size_t i = 0; i < before; i++) {
+        Skpb__FamilySchema *family = schema->families[i];
+        bool meant = !guest || sk_slice_equal(sk_pb_slice(family->name), guest->cells[0].family);
+        if (is_guest(family) && meant) continue;
+        any_left |= is_guest(family);
+        schema->families[schema->n_families++] = family;
+    }
+    bool lifts = !any_left && find(schema->attributes, schema->n_attributes, RESTRICTED);
+    for (size_t i = 0; lifts && i < SK_COUNT(OURS); i++)
+        unset(ATTRIBUTES(schema), OURS[i]);
+    return lifts || schema->n_families < before;
+}
+
 /* ---- Reading --------------------------------------------------------------------------------- */
 
 /* In capitals, as HBase takes names in any case. */
@@ -346,16 +458,20 @@ sk_status sk_schema_layout(sk_layout *layout, sk_arena *arena, const Skpb__Table
 {
     sk_family *families = sk_arena_new(arena, sk_family, schema->n_families);
     if (!families) return sk_no_memory(err);
+    size_t own = 0, first_guest = schema->n_families;
     for (size_t i = 0; i < schema->n_families; i++)
-        families[i] = read_family(arena, schema->families[i]);
+        families[is_guest(schema->families[i]) ? --first_guest : own++] =
+            read_family(arena, schema->families[i]);
     *layout = (sk_layout){families,
-                          schema->n_families,
+                          own,
                           sk_schema_attachment(arena, schema),
                           .encryption = read_encryption(arena, schema),
                           .heeds_cell_acls =
                               says(arena, schema, "hbase.security.access.early_out", "false"),
-                          .unlabelled = says(arena, schema, SK_UNLABELLED, "true")};
+                          .unlabelled = says(arena, schema, SK_UNLABELLED, "true"),
+                          .guests = families + own,
+                          .guest_count = schema->n_families - own};
     if (arena->failed) return sk_no_memory(err);
-    qsort(families, schema->n_families, sizeof *families, compare_families);
+    qsort(families, own, sizeof *families, compare_families);
     return SIDEKEY_OK;
 }

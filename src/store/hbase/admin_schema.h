@@ -27,6 +27,15 @@ bool sk_schema_detach(Skpb__TableSchema *schema);
 sk_status sk_schema_attach(Skpb__TableSchema *schema, sk_arena *arena,
                            const sk_attachment *attachment, sk_error *err);
 
+/* Adds a guest's family, and the split restriction that it needs. Fails with SIDEKEY_INVALID if the
+ * table has another, which would not do. */
+sk_status sk_schema_add_guest(Skpb__TableSchema *schema, sk_arena *arena,
+                              const sk_blueprint *blueprint, sk_error *err);
+
+/* Takes out a guest's family or, with NULL, those of all. A split restriction that was added for
+ * them goes with the last. Tells whether there was any. */
+bool sk_schema_remove_guests(Skpb__TableSchema *schema, const sk_stored_table *guest);
+
 /* These two are as in sk_replication_ops, and tell whether they made a difference. Running out of
  * memory shows in arena->failed. */
 bool sk_schema_raise_scopes(Skpb__TableSchema *schema, sk_arena *arena, const char *const *families,

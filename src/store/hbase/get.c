@@ -47,7 +47,7 @@ static void encode_get(sk_draft *draft, const sk_item *item, void *context)
     get->row = sk_pb_bytes(item->key);
     get->columns = selection->columns;
     get->n_columns = selection->count;
-    get->attributes = selection->question;
+    get->attributes = selection->attribute;
     get->n_attributes = get->attributes != NULL;
     sk_draft_action(draft)->get = get;
 }

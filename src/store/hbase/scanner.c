@@ -12,6 +12,7 @@ enum {
     LEAST_BATCH_BYTES = 64 << 10,
     MOST_BATCH_BYTES = 2 << 20,
     MOST_BATCH_ROWS = 1 << 16,
+    MOST_JOINED_ROWS = 1024, /* the limit in bytes does not count what is joined */
     GROWTH = 4,
     MOST_GROWN_ROWS = 4096, /* past this, a small scan turns into a long one */
     MOST_FALSE_STARTS = 3,
@@ -114,7 +115,7 @@ static size_t batch_rows(const sk_scanner *scanner)
 {
     size_t rows = scanner->batch ? scanner->lacking : MOST_BATCH_ROWS;
     if (scanner->row_bytes) rows = SK_MIN(rows, batch_bytes(scanner) / scanner->row_bytes + 1);
-    return SK_MIN(rows, MOST_BATCH_ROWS);
+    return SK_MIN(rows, scanner->spec.scan.join ? MOST_JOINED_ROWS : MOST_BATCH_ROWS);
 }
 
 static sk_status send_request(sk_scanner *scanner, Skpb__ScanRequest *message, sk_error *err)
@@ -157,7 +158,7 @@ static sk_status begin_leg(sk_scanner *scanner, sk_region *region, sk_error *err
 
     scan.columns = spec->selection.columns;
     scan.n_columns = spec->selection.count;
-    scan.attributes = spec->selection.question;
+    scan.attributes = spec->selection.attribute;
     scan.n_attributes = scan.attributes != NULL;
     SK_PB_SET(&scan, max_bytes, batch_bytes(scanner));
     if (spec->scan.bulk) SK_PB_SET(&scan, cache_blocks, false);

@@ -14,7 +14,7 @@
 typedef struct sk_selection {
     Skpb__Column **columns;
     size_t count;
-    Skpb__NamedBytes **question; /* NULL, or the one attribute that asks the coprocessor */
+    Skpb__NamedBytes **attribute; /* NULL, or the one that speaks to the coprocessor */
 } sk_selection;
 
 typedef struct sk_scanner_spec {

@@ -13,8 +13,10 @@ typedef struct sk_unpacker {
     sk_selection selection;   /* what to ask the servers for */
     struct known_cell *known; /* the table's cells and its stamp, in HBase's order */
     size_t known_count;
-    sk_slice *values; /* by cell number, while a row is unpacked */
-    sk_girth *girth;  /* NULL, or what takes note of each row's size */
+    sk_slice *values;          /* by cell number, while a row is unpacked */
+    sk_girth *girth;           /* NULL, or what takes note of each row's size */
+    bool answers;              /* it unpacks the answers to a question */
+    struct sk_unpacker *joins; /* NULL, or that of the rows that come with a guest's */
 } sk_unpacker;
 
 /* It lives in the arena. `only` and `history` are as in sk_scan. */
@@ -23,6 +25,10 @@ sk_status sk_unpacker_init(sk_unpacker *unpacker, sk_arena *arena, const sk_stor
 
 /* Makes it unpack the answers to a question instead, unless that is empty. */
 sk_status sk_unpacker_ask(sk_unpacker *unpacker, sk_arena *arena, sk_slice question, sk_error *err);
+
+/* Has a guest's entries come with their rows, as `join` in sk_scan, unless that is NULL. */
+sk_status sk_unpacker_join(sk_unpacker *unpacker, sk_arena *arena, const sk_get *join,
+                           sk_error *err);
 
 /* girth.c: may widen the selection of a get. */
 void sk_girth_apply(sk_unpacker *unpacker, sk_girth *girth);

@@ -32,6 +32,7 @@ static const char *const FEATURE_NAMES[FEATURE_COUNT] = {
     "backward scans",
     "partial indexes",
     "reads covered where hot",
+    "local indexes",
     "salts of a column",
     "salts of the row key",
     "pages across a change of indexes",
@@ -110,6 +111,7 @@ static void indexes_change_no_answer(void **state)
     unsigned churn = (unsigned)setting("SIDEKEY_CHURN", f->on_hbase ? HBASE_CHURN : DEFAULT_CHURN);
     print_message("seeds %" PRIu64 " to %" PRIu64 ", of %" PRIu64 " steps\n", first,
                   first + seeds - 1, steps);
+    bool takes_local = !f->on_hbase || f->coprocessed;
     uint64_t features[FEATURE_COUNT] = {0};
     for (uint64_t seed = first; seed < first + seeds; seed++) {
         world w = {.seed = seed,
@@ -119,6 +121,7 @@ static void indexes_change_no_answer(void **state)
                    .churn = churn,
                    .on_hbase = f->on_hbase,
                    .coprocessed = f->coprocessed,
+                   .takes_local = takes_local,
                    .trace = setting("SIDEKEY_TRACE", 0),
                    .features = features};
         run_seed(&w, steps);
@@ -127,6 +130,7 @@ static void indexes_change_no_answer(void **state)
         print_message("%8" PRIu64 " %s\n", features[i], FEATURE_NAMES[i]);
         bool due = seeds >= 10 && seeds * steps >= STEPS_TO_COVER &&
                    (churn || i != PAGE_ACROSS_INDEXES) && (f->on_hbase || i != HOT_COVER);
+        due &= takes_local || i != LOCAL_INDEX;
         if (due && !features[i]) fail_msg("there were no %s", FEATURE_NAMES[i]);
     }
 }

@@ -73,7 +73,7 @@ typedef struct index_model {
     condition where;
     bool partial;
     bool salted, salted_by_key;
-    bool hot;
+    bool hot, local;
 } index_model;
 
 /* What the plans should have included by the end of a run. */
@@ -85,6 +85,7 @@ typedef enum feature {
     BACKWARD_SCAN,
     PARTIAL_INDEX,
     HOT_COVER, /* only on HBase */
+    LOCAL_INDEX,
     SALTED_BY_COLUMN,
     SALTED_BY_KEY,
     PAGE_ACROSS_INDEXES,
@@ -110,6 +111,7 @@ typedef struct world {
     size_t parameter_count;
     const char *doing; /* for the report of a failure */
     bool trace, on_hbase, coprocessed;
+    bool takes_local;   /* the store can have local indexes */
     unsigned churn;     /* the percentage of paged queries that see an index come or go */
     uint64_t *features; /* counts, across seeds */
 } world;

@@ -29,6 +29,7 @@ static void add_order(query *q, sort_key key)
 static void aim(world *w, query *q, const index_model *index)
 {
     size_t bound = below(w, index->key_count + 1);
+    if (index->local && !bound) bound = chance(w, 80);
     for (size_t i = 0; i < bound; i++)
         add_condition(q, equality(w, index->keys[i].column));
     for (size_t ends = below(w, 3); ends > 0 && bound < index->key_count; ends--)
@@ -124,10 +125,10 @@ static void page_in_sql(world *w, answer *got, side on, const query *q, size_t l
 static void note_features(world *w, const char *plan)
 {
     static const char *const SIGNS[] = {
-        [HOT_COVER] = "where hot",         [COVERED_READ] = ", covered",
-        [LOOKUP] = "with row lookups",     [INTERSECTION] = "intersected",
-        [KEY_RANGE] = "row key range",     [BACKWARD_SCAN] = "backward",
-        [PARTIAL_INDEX] = "partial index",
+        [HOT_COVER] = "where hot",     [COVERED_READ] = ", covered",
+        [LOOKUP] = "with row lookups", [INTERSECTION] = "intersected",
+        [KEY_RANGE] = "row key range", [BACKWARD_SCAN] = "backward",
+        [PARTIAL_INDEX] = "partial ",  [LOCAL_INDEX] = "local index",
     };
     for (size_t i = 0; i < SK_COUNT(SIGNS); i++)
         w->features[i] += strstr(plan, SIGNS[i]) != NULL;

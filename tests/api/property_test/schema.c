@@ -313,8 +313,9 @@ static const char *choose_columns(world *w, index_model *index)
 {
     bool taken[MAX_COLUMNS] = {0};
     const char *keys = "", *covered = "";
-    for (size_t tries = 1 + below(w, 3); tries > 0; tries--) {
+    for (size_t tries = 1 + index->local + below(w, 3); tries > 0; tries--) {
         sort_key key = {any_column(w), chance(w, 35)};
+        if (index->local && !index->key_count) key.column = 1; /* the field that leads the key */
         if (taken[key.column]) continue;
         taken[key.column] = true;
         index->keys[index->key_count++] = key;
@@ -357,7 +358,8 @@ static bool covers_more_than_keys(const index_model *index)
 void create_index(world *w)
 {
     index_model *index = &w->indexes[w->index_count];
-    *index = (index_model){.salted = chance(w, 35)};
+    bool local = w->takes_local && w->columns[1].source == SIDEKEY_FROM_FIELD && chance(w, 45);
+    *index = (index_model){.salted = !local && chance(w, 35), .local = local};
     index->name = keep(w, format(w, "ix%zu_%" PRIu64, w->indexes_made++, w->seed));
     index->salted_by_key = index->salted && chance(w, 50);
     const char *columns = choose_columns(w, index);
@@ -365,10 +367,11 @@ void create_index(world *w)
     const char *salt = format(w, "buckets = %zu, salt = '%s'", 2 + below(w, 7),
                               index->salted_by_key ? "rowkey" : "column");
     const char *options = index->salted ? salt : "";
-    index->hot = w->on_hbase && covers_more_than_keys(index) && chance(w, 50);
+    index->hot = w->on_hbase && !local && covers_more_than_keys(index) && chance(w, 50);
     if (index->hot) options = listed(w, options, ", ", "cover = 'hot'");
-    index->sql = keep(w, format(w, "CREATE INDEX %s ON %s %s%s%s", index->name, w->tables[INDEXED],
-                                columns, where, *options ? format(w, " WITH (%s)", options) : ""));
+    index->sql = keep(w, format(w, "CREATE %sINDEX %s ON %s %s%s%s", local ? "LOCAL " : "",
+                                index->name, w->tables[INDEXED], columns, where,
+                                *options ? format(w, " WITH (%s)", options) : ""));
     run_ddl(w, index->sql);
     w->index_count++;
 }

@@ -94,15 +94,18 @@ record Regions(Admin admin, PrintStream out) {
     }
   }
 
-  void split(TableName table, byte[] row) throws Exception {
+  void split(Command command) throws Exception {
+    TableName table = command.table();
+    byte[] row = command.row();
+    byte[] start = Type.bytesOf(command.options(3, "at").getOrDefault("at", command.word(2)));
     HRegionLocation parent = holding(table, row);
-    if (Bytes.equals(parent.getRegion().getStartKey(), row)) return;
+    if (Bytes.equals(parent.getRegion().getStartKey(), start)) return;
     until(
         () -> {
           shedReferences(parent);
           byte[] name = parent.getRegion().getRegionName();
           admin.splitRegionAsync(name, row).get(PATIENCE_SECONDS, TimeUnit.SECONDS);
-          return Bytes.equals(holding(table, row).getRegion().getStartKey(), row);
+          return Bytes.equals(holding(table, row).getRegion().getStartKey(), start);
         });
   }
 

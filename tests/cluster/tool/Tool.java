@@ -59,7 +59,7 @@
  *   regions TABLE               prints each as: START END PORT, with keys in hex and - for none
  *   requests TABLE              prints the rows read and written since its regions opened
  *   move TABLE [ROW]            the row's region, or every region, to another server
- *   split TABLE ROW             so that a region starts at the row
+ *   split TABLE ROW [at=ROW]    so that a region starts at the row, or where a restriction moves it
  *   merge TABLE ROW             the row's region with the next
  *   truncate_region TABLE ROW
  *   flush TABLE
@@ -162,7 +162,7 @@ final class Tool {
       case "servers" -> regions.listServers();
       case "regions" -> regions.list(command.table());
       case "move" -> regions.move(command);
-      case "split" -> regions.split(command.table(), command.row());
+      case "split" -> regions.split(command);
       case "truncate_region" -> regions.truncate(command.table(), command.row());
       case "merge" -> regions.merge(command.table(), command.row());
       case "flush" -> regions.flush(command.table());

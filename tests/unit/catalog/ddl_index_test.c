@@ -188,7 +188,7 @@ static void refuses_what_it_cannot_keep_exact(void **state)
     }
     static const char *const HEADS[][2] = {
         {"CREATE UNIQUE INDEX i ON t (s)", "UNIQUE indexes are not supported"},
-        {"CREATE LOCAL INDEX i ON t (s)", "LOCAL indexes are not supported"},
+        {"CREATE LOCAL INDEX i ON t (s)", "a local index "},
         {"CREATE INDEX ON t (s)", "expected the name of the index"},
     };
     for (size_t i = 0; i < SK_COUNT(HEADS); i++)

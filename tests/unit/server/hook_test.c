@@ -120,7 +120,7 @@ static const char *summarized(call *c)
     assert_true(sk_take_be(&left, &rest, 4));
     for (uint64_t id, dense = 0, count = 0; sk_take_be(&id, &rest, 8); left--) {
         sk_buf_printf(text, "%d", (int)id);
-        for (size_t i = 0; i < 3 && sk_take_sized32(&name, &rest); i++)
+        for (size_t i = 0; i < 4 && sk_take_sized32(&name, &rest); i++)
             sk_buf_printf(text, ",%.*s", SK_PRINT(name));
         assert_true(sk_take_be(&dense, &rest, 1) && sk_take_be(&count, &rest, 4));
         for (size_t i = 0; i < 2 * count && sk_take_sized32(&name, &rest); i++)
@@ -143,8 +143,8 @@ static void only_maintained_coprocessor_indexes_count(void **state)
         {0},
     };
     call *c = compile(state, TABLE, NULL, indexes);
-    assert_string_equal(summarized(c), "12,a,t.2,j d:x d:y dense; 13,b,t.3, e:z; "
-                                       "14,c,t.4, d:y dense; 15,d,t.5, d:x; ");
+    assert_string_equal(summarized(c), "12,a,t.2,j,e d:x d:y dense; 13,b,t.3,,e e:z; "
+                                       "14,c,t.4,,e d:y dense; 15,d,t.5,,e d:x; ");
     add(c, STORED_PART, PUT, 5, 0, "x", "p");
     add(c, WRITTEN_PART, PUT, 6, 0, "x", "q");
     assert_string_equal(planned(c), "0q= 0p- 3q. 3p.");

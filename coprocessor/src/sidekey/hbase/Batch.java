@@ -77,7 +77,10 @@ final class Batch {
     ByteBuffer plan = compiled.plan(request);
     for (Map.Entry<byte[], Row> row : rows.entrySet()) {
       obey(plan.get(), plan.getLong(), row.getKey(), row.getValue());
-      round.takeSteps(plan, row.getKey(), compiled.indexes, true);
+      Companions companions = new Companions(row.getKey());
+      round.takeSteps(plan, row.getKey(), compiled.indexes, companions);
+      List<Integer> own = row.getValue().operations;
+      if (!own.isEmpty()) companions.join(operations, own.get(0));
     }
     round.reserveVersions();
     try {
@@ -100,6 +103,8 @@ final class Batch {
   private void gather(int i, Definition definition, Map<Mutation, Map<byte[], List<Cell>>> results)
       throws IOException {
     Mutation mutation = operations.getOperation(i);
+    if (region.guests.areAll(mutation.getFamilyCellMap().keySet())) return;
+    region.guests.spareFrom(mutation);
     if (region.skipsSync(mutation)) {
       if (definition.hasIndexes)
         throw Failures.passing("the table gained an index during the write");

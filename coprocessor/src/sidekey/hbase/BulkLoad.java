@@ -85,7 +85,7 @@ final class BulkLoad {
           throw new DoNotRetryIOException(
               "row " + Bytes.toStringBinary(row.key) + " has too many versions");
         plan.getLong();
-        repair.takeSteps(plan, row.key, compiled.indexes, false);
+        repair.takeSteps(plan, row.key, compiled.indexes, null);
       }
       repair.reserveVersions();
     } finally {

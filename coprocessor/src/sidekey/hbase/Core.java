@@ -20,6 +20,8 @@ final class Core {
 
   static native byte[] plan(ByteBuffer room, byte[] rows, int size) throws IOException;
 
+  static native byte[] nameRows(ByteBuffer room, byte[] entries, int size) throws IOException;
+
   static native String version();
 
   /** Comes before any other call. A failure is not kept, so that mending its cause is enough. */

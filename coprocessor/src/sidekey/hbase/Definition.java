@@ -64,6 +64,17 @@ final class Definition {
         throw refusal(e);
       }
     }
+
+    ByteBuffer nameRows(Packer entries) throws IOException {
+      return ByteBuffer.wrap(Core.nameRows(room, entries.array(), entries.size()));
+    }
+
+    /** The local index in that family, or null. */
+    Index local(byte[] family) {
+      for (Index index : indexes)
+        if (index.isLocal && Bytes.equals(index.family, family)) return index;
+      return null;
+    }
   }
 
   Compiled compiled() throws IOException {

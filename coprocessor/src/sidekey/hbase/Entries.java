@@ -21,7 +21,6 @@ import org.apache.hadoop.hbase.util.Bytes;
 
 /** Carries entries to their tables: durably while a write waits, or later and expendably. */
 final class Entries {
-  private static final byte[] FAMILY = Bytes.toBytes("e");
   private static final byte[] QUALIFIER = HConstants.EMPTY_BYTE_ARRAY;
   private static final byte[] PENDING = {1};
   private static final int LONGEST_CAUSE = 200;
@@ -40,11 +39,11 @@ final class Entries {
     private final Map<Index, List<Mutation>> byIndex = new LinkedHashMap<>();
 
     void put(Index index, byte[] key, long version, byte[] value) {
-      add(index, new Put(key, true).addColumn(FAMILY, QUALIFIER, version, value));
+      add(index, new Put(key, true).addColumn(index.family, QUALIFIER, version, value));
     }
 
     void erase(Index index, byte[] key, long version) {
-      add(index, new Delete(key).addColumns(FAMILY, QUALIFIER, version));
+      add(index, new Delete(key).addColumns(index.family, QUALIFIER, version));
     }
 
     private void add(Index index, Mutation mutation) {
@@ -99,8 +98,8 @@ final class Entries {
     byte[] value = Bytes.add(PENDING, Bytes.toBytes(cause));
     List<Mutation> puts = new ArrayList<>();
     for (Mutation each : announced) {
-      long version = each.getFamilyCellMap().get(FAMILY).get(0).getTimestamp();
-      Put put = new Put(each.getRow(), true).addColumn(FAMILY, QUALIFIER, version, value);
+      long version = each.getFamilyCellMap().get(index.family).get(0).getTimestamp();
+      Put put = new Put(each.getRow(), true).addColumn(index.family, QUALIFIER, version, value);
       puts.add(put.setDurability(Durability.SYNC_WAL));
     }
     return send(index.journal, puts);

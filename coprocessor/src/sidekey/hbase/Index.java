@@ -10,6 +10,8 @@ final class Index {
   final String name;
   final TableName table;
   final TableName journal; // null if it has none
+  final byte[] family;
+  final boolean isLocal; // its table is the data table
   final Columns columns = new Columns();
 
   /** Its last failure, after which writes go straight to the journal for a moment. */
@@ -22,6 +24,8 @@ final class Index {
     table = attachment.resolve(Bytes.toString(Packer.takeSized(summary)));
     String journalName = Bytes.toString(Packer.takeSized(summary));
     journal = journalName.isEmpty() ? null : attachment.resolve(journalName);
+    family = Packer.takeSized(summary);
+    isLocal = table.equals(attachment.table);
     if (summary.get() != 0) columns.addEverything();
     for (int left = summary.getInt(); left > 0; left--)
       columns.add(Packer.takeSized(summary), Packer.takeSized(summary));

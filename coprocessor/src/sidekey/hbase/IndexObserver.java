@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hbase.Cell;
@@ -30,7 +31,9 @@ import org.apache.hadoop.hbase.coprocessor.ObserverContext;
 import org.apache.hadoop.hbase.coprocessor.RegionCoprocessor;
 import org.apache.hadoop.hbase.coprocessor.RegionCoprocessorEnvironment;
 import org.apache.hadoop.hbase.coprocessor.RegionObserver;
+import org.apache.hadoop.hbase.regionserver.InternalScanner;
 import org.apache.hadoop.hbase.regionserver.MiniBatchOperationInProgress;
+import org.apache.hadoop.hbase.regionserver.RegionScanner;
 import org.apache.hadoop.hbase.util.Bytes;
 import org.apache.hadoop.hbase.util.Pair;
 import org.apache.hadoop.hbase.wal.WALEdit;
@@ -49,6 +52,7 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
 
   private RegionCoprocessorEnvironment env;
   private boolean chosen;
+  private Guests guests;
   private IndexedRegion region; // null unless the table is attached
   private Throwable failedStart;
 
@@ -57,6 +61,8 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
   private final ThreadLocal<Batch> batch = new ThreadLocal<>();
   private final ThreadLocal<BulkLoad> load = new ThreadLocal<>();
   private final AtomicInteger unindexedLoads = new AtomicInteger();
+
+  private final Map<InternalScanner, Join> joins = Collections.synchronizedMap(new WeakHashMap<>());
 
   interface Work {
     void run() throws IOException;
@@ -97,9 +103,10 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
   public void start(CoprocessorEnvironment environment) {
     try {
       env = (RegionCoprocessorEnvironment) environment;
+      guests = new Guests(env.getRegion().getTableDescriptor());
       chosen = Attachment.chooses(env);
       Attachment attachment = chosen ? Attachment.of(env.getRegion().getTableDescriptor()) : null;
-      if (attachment != null) region = new IndexedRegion(env, attachment);
+      if (attachment != null) region = new IndexedRegion(env, attachment, guests);
     } catch (RuntimeException | Error e) {
       LOG.error("sidekey: the coprocessor did not start, and refuses writes", e);
       failedStart = e;
@@ -265,6 +272,7 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
           () -> {
             Set<byte[]> families = new TreeSet<>(Bytes.BYTES_COMPARATOR);
             for (Pair<byte[], String> file : files) families.add(file.getFirst());
+            if (guests.areAll(families)) return;
             load.set(new BulkLoad(region, families));
             unindexedLoads.incrementAndGet();
             load.get().prepare();
@@ -295,11 +303,12 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
         });
   }
 
-  // ---- Questions --------------------------------------------------------------------------------
+  // ---- Reads ------------------------------------------------------------------------------------
 
   @Override
   public void preGetOp(ObserverContext<RegionCoprocessorEnvironment> c, Get get, List<Cell> cells)
       throws IOException {
+    guests.hideFrom(get, get.getFamilyMap());
     byte[] question = Questions.bytesOf(get);
     if (question == null) return;
     contained(
@@ -314,7 +323,29 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
   @Override
   public void preScannerOpen(ObserverContext<RegionCoprocessorEnvironment> c, Scan scan)
       throws IOException {
+    guests.hideFrom(scan, scan.getFamilyMap());
     if ("versions".equals(Questions.of(scan)))
       guarded(() -> region.versions.answerWith(scan, region.definition().compiled().columns));
+  }
+
+  @Override
+  public RegionScanner postScannerOpen(
+      ObserverContext<RegionCoprocessorEnvironment> c, Scan scan, RegionScanner scanner) {
+    if (region != null && Join.isAskedBy(scan)) joins.put(scanner, new Join(region, scan));
+    return scanner;
+  }
+
+  @Override
+  public boolean postScannerNext(
+      ObserverContext<RegionCoprocessorEnvironment> c,
+      InternalScanner scanner,
+      List<Result> entries,
+      int limit,
+      boolean more) {
+    Join join = entries.isEmpty() || guests.areNone() ? null : joins.get(scanner);
+    if (join != null)
+      quietly(
+          "joining", () -> join.complete(entries, ((RegionScanner) scanner).getMvccReadPoint()));
+    return more;
   }
 }

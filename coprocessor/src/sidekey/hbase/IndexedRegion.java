@@ -23,6 +23,7 @@ final class IndexedRegion {
 
   final HRegion region;
   final Catalog catalog;
+  final Guests guests;
   final Versions versions;
   final Mailbox mailbox; // null but in the table's first region
   final Map<ByteBuffer, Round> locks = new ConcurrentHashMap<>();
@@ -38,11 +39,16 @@ final class IndexedRegion {
   private volatile boolean hasReadDefinition;
   private volatile boolean hasUnloggedWrites;
 
-  IndexedRegion(RegionCoprocessorEnvironment env, Attachment attachment) {
+  IndexedRegion(RegionCoprocessorEnvironment env, Attachment attachment, Guests guests) {
     region = (HRegion) env.getRegion();
-    versions = new Versions(region);
+    this.guests = guests;
+    versions = new Versions(region, guests.hosts);
     mailbox = env.getRegionInfo().isFirst() ? new Mailbox() : null;
     catalog = Server.join(env, attachment);
+  }
+
+  boolean holds(byte[] row) {
+    return region.getRegionInfo().containsRow(row);
   }
 
   /** The first reading is the region's own, as it may have been away while an index was drained. */

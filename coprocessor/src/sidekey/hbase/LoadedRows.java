@@ -51,7 +51,8 @@ final class LoadedRows implements Closeable {
     this.region = region;
     this.families = families;
     for (HStoreFile file : storeFiles()) known.add(file.getPath().getName());
-    Scan scan = new Scan().setReadType(Scan.ReadType.PREAD).setCacheBlocks(false);
+    Scan scan = region.versions.whole(new Scan());
+    scan.setReadType(Scan.ReadType.PREAD).setCacheBlocks(false);
     Region stable = region.region; // HRegion's own getScanner has another signature in each release
     past = stable.getScanner(Versions.raw(scan, new VersionFilter(Columns.ALL, false)));
   }

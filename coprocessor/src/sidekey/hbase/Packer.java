@@ -1,5 +1,6 @@
 package sidekey.hbase;
 
+import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.apache.hadoop.hbase.util.Bytes;
@@ -67,7 +68,9 @@ final class Packer {
   }
 
   static byte[] takeSized(ByteBuffer from) {
-    byte[] run = new byte[from.getInt()];
+    int size = from.getInt();
+    if (size > from.remaining()) throw new BufferUnderflowException();
+    byte[] run = new byte[size];
     from.get(run);
     return run;
   }

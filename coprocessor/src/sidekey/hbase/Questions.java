@@ -19,7 +19,8 @@ import org.apache.hadoop.hbase.util.Bytes;
  *   hello        the version and the server's name, once the native library has loaded
  *   drain        nothing, once the writes that did not know today's indexes are over
  *   loads        how many bulk loads it is still indexing
- *   layout       the token, then a line for each family: TTL in ms or 0, MIN_VERSIONS, name
+ *   layout       the token, then a line for each family: 1 for a guest or 0, TTL in ms or 0,
+ *                MIN_VERSIONS, name
  *   file TABLE   see DescriptorFiles
  *   post ID...   nothing; the first region's Mailbox keeps the rest, for the index of that ID
  *   collect ID   what was posted since, each with its size
@@ -45,10 +46,11 @@ final class Questions {
     return new KeyValue(row, FAMILY, HConstants.EMPTY_BYTE_ARRAY, 0, bytes);
   }
 
-  private static String layoutOf(TableDescriptor table) {
+  private static String layoutOf(TableDescriptor table, Guests guests) {
     StringBuilder lines = new StringBuilder(table.getValue("sidekey.token"));
     for (ColumnFamilyDescriptor family : table.getColumnFamilies()) {
-      lines.append('\n').append(Versions.ttlOf(family)).append(' ').append(family.getMinVersions());
+      lines.append('\n').append(guests.has(family.getName()) ? 1 : 0);
+      lines.append(' ').append(Versions.ttlOf(family)).append(' ').append(family.getMinVersions());
       lines.append(' ').append(family.getNameAsString());
     }
     return lines.toString();
@@ -73,7 +75,8 @@ final class Questions {
     }
     if (region == null) return null;
     if (question.equals("loads")) return Integer.toString(loads);
-    if (question.equals("layout")) return layoutOf(env.getRegion().getTableDescriptor());
+    if (question.equals("layout"))
+      return layoutOf(env.getRegion().getTableDescriptor(), region.guests);
     if (question.startsWith("file "))
       return DescriptorFiles.describe(
           env.getConfiguration(), region.catalog.attachment.resolve(question.substring(5)));

@@ -64,10 +64,11 @@ final class Round {
   }
 
   /**
-   * Takes a locked row's floor and steps off a plan. Without `announcing`, a step that settles is
-   * not announced first.
+   * Takes a locked row's floor and steps off a plan. An entry that lies in this region goes to
+   * `companions`, as it is to end up. That is null if the row is committed already, and then a step
+   * that settles is not announced first.
    */
-  void takeSteps(ByteBuffer plan, byte[] row, List<Index> indexes, boolean announcing)
+  void takeSteps(ByteBuffer plan, byte[] row, List<Index> indexes, Companions companions)
       throws IOException {
     long floor = plan.getLong();
     int count = plan.getInt();
@@ -83,7 +84,14 @@ final class Round {
         throw new DoNotRetryIOException(
             "sidekey: a row key of " + row.length + " bytes is too long for index " + index.name);
       if (!maySettle) settling = LEAVE;
-      if (announcing || settling == LEAVE) announces.put(index, key, version, announced);
+      // A family that is gone has taken its index along, which the definition may not say yet.
+      if (index.isLocal && !region.guests.has(index.family)) continue;
+      if (index.isLocal && companions != null && region.holds(key)) {
+        byte[] value = settling == LEAVE ? announced : settling == PUT ? settled : null;
+        companions.add(index, key, version, value);
+        continue;
+      }
+      if (companions != null || settling == LEAVE) announces.put(index, key, version, announced);
       if (settling == PUT) settles.put(index, key, version, settled);
       else if (settling != LEAVE) settles.erase(index, key, version);
     }

@@ -27,12 +27,14 @@ import org.apache.hadoop.hbase.util.Bytes;
  */
 final class Versions {
   private final Region region;
+  private final List<byte[]> families; // that make up a row
 
   /** What starts each family's cells in a list. A descriptor parses its numbers at every call. */
   private final Map<byte[], byte[]> heads = new TreeMap<>(Bytes.BYTES_COMPARATOR);
 
-  Versions(Region region) {
+  Versions(Region region, List<byte[]> families) {
     this.region = region;
+    this.families = families;
     for (ColumnFamilyDescriptor family : region.getTableDescriptor().getColumnFamilies()) {
       Packer head = new Packer().addByte((byte) 0).addSized(family.getName());
       head.addInt(family.getMaxVersions());
@@ -91,6 +93,12 @@ final class Versions {
         .setIsolationLevel(IsolationLevel.READ_UNCOMMITTED);
   }
 
+  /** A scan that names no family would read the entries of local indexes too. */
+  Scan whole(Scan scan) {
+    families.forEach(scan::addFamily);
+    return scan;
+  }
+
   static Scan raw(Scan scan, Filter filter) {
     if (scan.hasFilter()) filter = new FilterList(scan.getFilter(), filter);
     return scan.setRaw(true).readAllVersions().setFilter(filter);
@@ -99,7 +107,8 @@ final class Versions {
   /** Adds a row's versions, and returns whether it has any. */
   boolean addStored(Packer out, byte[] row, Columns columns, boolean deep) throws IOException {
     Scan scan = raw(ofRow(row), new VersionFilter(columns, deep));
-    if (!columns.isEverything()) columns.families().forEach(scan::addFamily);
+    if (columns.isEverything()) whole(scan);
+    else columns.families().forEach(scan::addFamily);
     List<Cell> cells = new ArrayList<>();
     try (RegionScanner scanner = region.getScanner(scan)) {
       scanner.next(cells);
@@ -111,7 +120,7 @@ final class Versions {
   /** Adds what an ordinary read gives. */
   void addVisible(Packer out, byte[] row) throws IOException {
     List<Cell> cells = new ArrayList<>();
-    try (RegionScanner scanner = region.getScanner(ofRow(row))) {
+    try (RegionScanner scanner = region.getScanner(whole(ofRow(row)))) {
       scanner.next(cells);
       add(out, cells, true);
     }
