@@ -159,6 +159,8 @@ class SecuredCluster:
             self.start_kdc()
         pairs = [f"{name}={value}" for name, value in settings.items()]
         shape = {"PORT": "0", "SERVERS": str(servers), "HEAP": "1g"}
+        if "hbase.server.netty.tls.enabled" in settings:
+            shape["HBASE"] = ""  # the usual version, as TLS came with 2.6
         self.address = run(
             SCRIPTS / "cluster", "start", self.folder, *pairs, **shape, **self.variables()
         ).strip()

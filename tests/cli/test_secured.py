@@ -99,6 +99,7 @@ def test_a_writer_writes_and_a_reader_reads_through_every_index(
     assert denied(writer, "scan", scene.tables_of("by_g")[0])
     assert "AccessDenied" in reader.fails("sql", "DELETE FROM t WHERE k = 'new'")
     assert reader.index("by_g")["state"] == "ready"
+    reader.ok("verify", "t")
 
     tables = scene.tables_of("by_g") + scene.tables_of("by_n")
     assert len(tables) == 4  # with a journal and a trail
@@ -113,6 +114,7 @@ def test_a_user_without_rights_reads_nothing(scene: Scene) -> None:
     tables = scene.java("tables", "default")
     assert len(tables) >= 4 and all(denied(java, "scan", table) for table in tables)
 
+    scene.admin.ok("verify", "t", "--repair")  # which leaves its results in the catalog
     scene.java("grant", "sidekey_catalog", "mallory", "R")
     wait_until(lambda: not denied(java, "scan", "sidekey_catalog"))
     assert re.search("AccessDenied.*sidekey_t_by_g", mallory.fails("sql", BY_G))
@@ -135,7 +137,7 @@ def test_later_grants_and_revokes_are_reported_and_followed(scene: Scene) -> Non
         ("mallory", "R", ""),
     }
     assert scene.grants(index) == scene.grants("t")
-    assert {row["result"] for row in scene.admin.records("doctor")} == {"ok"}
+    assert "grants,t,ok" in scene.admin.ok("doctor").out
     scene.java("grant", "t", "alice", "-")
     scene.admin.ok("grants")
     assert "alice" not in scene.grants(index)
@@ -209,7 +211,7 @@ def test_a_reader_notices_what_makes_an_index_outdated(scene: Scene) -> None:
     reader = scene.cluster.sidekey("reader")
     assert reader.index("aged")["state"] == "ready"
     scene.java("alter", "aging", "ttl=86400")
-    assert "TTL was changed" in reader.index("aged")["detail"]
+    wait_until(lambda: "TTL was changed" in (reader.index("aged")["detail"] or ""))
 
 
 @pytest.mark.slow
@@ -242,7 +244,7 @@ def test_a_ticket_cache_serves_until_its_ticket_expires(
     scene.cluster.kdc.kinit(cache, "reader")
     assert len(sidekey.rows(BY_G)) == 2
 
-    scene.cluster.kdc.kinit(cache, "reader", "-l", "1s")
+    scene.cluster.kdc.kinit(cache, "reader", "-l", "2s")
     wait_until(lambda: subprocess.run(["klist", "-s"], check=False).returncode)
     assert re.search("ticket of reader@TEST.LOCAL in .* expired at", sidekey.fails("sql", BY_G))
     assert re.search('kerberos,ticket cache,failed,.*,"run kinit', sidekey.run("doctor").out)

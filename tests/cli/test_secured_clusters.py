@@ -57,26 +57,29 @@ def relay(sidekey: Sidekey, daemon: Daemon, refusal: str) -> None:
     sidekey.sql("DROP TABLE t")
 
 
+@pytest.fixture(scope="class")
+def kerberised(tmp_path_factory: pytest.TempPathFactory) -> Iterator[SecuredCluster]:
+    def settings(cluster: SecuredCluster) -> Settings:
+        return kerberos_settings(cluster.kdc, "privacy") | access_settings()
+
+    with secured_cluster(tmp_path_factory.mktemp("kerberos"), settings, servers=2) as cluster:
+        java = cluster.java("hbase")
+        await_access_control(java)
+        java("grant", "@", "sidekey", "RW")
+        yield cluster
+
+
 class TestKerberos:
-    @pytest.fixture(scope="class")
-    def secured(self, tmp_path_factory: pytest.TempPathFactory) -> Iterator[SecuredCluster]:
-        def settings(cluster: SecuredCluster) -> Settings:
-            return kerberos_settings(cluster.kdc, "privacy") | access_settings()
-
-        with secured_cluster(tmp_path_factory.mktemp("kerberos"), settings, servers=2) as cluster:
-            java = cluster.java("hbase")
-            await_access_control(java)
-            java("grant", "@", "sidekey", "RW")
-            yield cluster
-
     @pytest.mark.parametrize("mode", MODES)
-    def test_demo(self, secured: SecuredCluster, mode: str, tmp_path: Path) -> None:
-        run_demo(secured, mode, tmp_path)
+    def test_demo(self, kerberised: SecuredCluster, mode: str, tmp_path: Path) -> None:
+        run_demo(kerberised, mode, tmp_path)
 
-    def test_the_coprocessor_needs_no_rights_of_the_writer(self, secured: SecuredCluster) -> None:
-        admin = secured.sidekey("hbase", namespace="own")
-        java, writer = secured.java("hbase"), secured.java("writer")
-        secured.install(admin)
+    def test_the_coprocessor_needs_no_rights_of_the_writer(
+        self, kerberised: SecuredCluster
+    ) -> None:
+        admin = kerberised.sidekey("hbase", namespace="own")
+        java, writer = kerberised.java("hbase"), kerberised.java("writer")
+        kerberised.install(admin)
         admin.sql(TABLE + "; CREATE INDEX i ON t (g) INCLUDE (n) WITH (buckets = 4, regions = 4)")
         java("grant", "own:t", "writer", "W")  # and none on the index or the catalog
         wait_until(lambda: not denied(writer, "put", "own:t", "first", "d:g=g1"))
@@ -89,11 +92,11 @@ class TestKerberos:
         assert denied(writer, "scan", java.index_table("own", "i"))
 
     def test_the_sink_lets_in_only_region_servers(
-        self, secured: SecuredCluster, tmp_path: Path
+        self, kerberised: SecuredCluster, tmp_path: Path
     ) -> None:
-        admin = secured.sidekey("hbase", namespace="door")
+        admin = kerberised.sidekey("hbase", namespace="door")
         with Daemons(tmp_path) as daemons:
-            daemon = daemons.start(secured.sidekey("daemon", namespace="door"))
+            daemon = daemons.start(kerberised.sidekey("daemon", namespace="door"))
             kerberos = b"HBas\x00\x51"
             for start, refusal in (
                 (greeting(), "does not authenticate with Kerberos"),
@@ -105,14 +108,14 @@ class TestKerberos:
             daemon.stop()
             # The servers' principal is not what this daemon takes it to be.
             others: Settings = {"hbase.regionserver.kerberos.principal": "hbase/localhost@OTHER"}
-            daemon = daemons.start(secured.sidekey("daemon", others, namespace="door"))
+            daemon = daemons.start(kerberised.sidekey("daemon", others, namespace="door"))
             relay(admin, daemon, "hbase/localhost@TEST.LOCAL is not a region server")
 
     def test_the_sink_needs_a_keytab(
-        self, secured: SecuredCluster, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+        self, kerberised: SecuredCluster, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
     ) -> None:
-        monkeypatch.setenv("KRB5CCNAME", secured.kdc.kinit(tmp_path / "tickets", "daemon"))
-        assert "name a keytab that holds sidekey/_HOST" in secured.sidekey(None).fails("serve")
+        monkeypatch.setenv("KRB5CCNAME", kerberised.kdc.kinit(tmp_path / "tickets", "daemon"))
+        assert "name a keytab that holds sidekey/_HOST" in kerberised.sidekey(None).fails("serve")
 
 
 @pytest.mark.parametrize("level", ["authentication", "integrity"])
@@ -139,42 +142,43 @@ def knock(daemon: Daemon, authority: Authority, keys: Path | None) -> object:
     return serial
 
 
+@pytest.fixture(scope="class")
+def with_tls(tmp_path_factory: pytest.TempPathFactory) -> Iterator[SecuredCluster]:
+    def settings(cluster: SecuredCluster) -> Settings:
+        both: Settings = {"hbase.rpc.tls.enabledProtocols": "TLSv1.3,TLSv1.2"}
+        return tls_settings(cluster.authority) | both
+
+    with secured_cluster(tmp_path_factory.mktemp("tls"), settings) as cluster:
+        yield cluster
+
+
 class TestTls:
-    @pytest.fixture(scope="class")
-    def secured(self, tmp_path_factory: pytest.TempPathFactory) -> Iterator[SecuredCluster]:
-        def settings(cluster: SecuredCluster) -> Settings:
-            both: Settings = {"hbase.rpc.tls.enabledProtocols": "TLSv1.3,TLSv1.2"}
-            return tls_settings(cluster.authority) | both
-
-        with secured_cluster(tmp_path_factory.mktemp("tls"), settings) as cluster:
-            yield cluster
-
     @pytest.mark.parametrize("mode", MODES)
-    def test_demo(self, secured: SecuredCluster, mode: str, tmp_path: Path) -> None:
-        run_demo(secured, mode, tmp_path)
+    def test_demo(self, with_tls: SecuredCluster, mode: str, tmp_path: Path) -> None:
+        run_demo(with_tls, mode, tmp_path)
 
     def test_the_sink_checks_its_clients_and_reloads_its_key(
-        self, secured: SecuredCluster, tmp_path: Path
+        self, with_tls: SecuredCluster, tmp_path: Path
     ) -> None:
-        own = secured.authority.issue_for("localhost")
+        own = with_tls.authority.issue_for("localhost")
         changes: Settings = {
             "hbase.rpc.tls.keystore.location": own,
             "hbase.rpc.tls.certReload": "true",
         }
         with Daemons(tmp_path) as daemons:
-            daemon = daemons.start(secured.sidekey(None, changes, namespace="door"))
+            daemon = daemons.start(with_tls.sidekey(None, changes, namespace="door"))
             for keys, refusal in (
                 (None, "did not return a certificate"),
                 (Authority(tmp_path / "stranger").pem, "certificate is not trusted"),
-                (secured.authority.issue_for("elsewhere"), "not for the host 127.0.0.1"),
+                (with_tls.authority.issue_for("elsewhere"), "not for the host 127.0.0.1"),
             ):
-                knock(daemon, secured.authority, keys)
+                knock(daemon, with_tls.authority, keys)
                 daemon.expect(f"Refused a connection .*{refusal}")
             with Shipper(daemon.address()):
                 daemon.expect("Refused a connection .*does not speak TLS")
-            before = knock(daemon, secured.authority, own)
-            secured.authority.issue_for("localhost")
-            assert knock(daemon, secured.authority, own) != before
+            before = knock(daemon, with_tls.authority, own)
+            with_tls.authority.issue_for("localhost")
+            assert knock(daemon, with_tls.authority, own) != before
 
 
 def test_visibility_labels_are_refused(tmp_path: Path) -> None:
