@@ -20,7 +20,12 @@ Settings = dict[str, Word]
 
 def run(*words: Word, **variables: str) -> str:
     done = subprocess.run(
-        words, env=os.environ | variables, capture_output=True, text=True, timeout=PATIENCE
+        words,
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+        check=False,
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
@@ -62,7 +67,7 @@ class Kdc:
 
 
 class Authority:
-    """Has its certificate in ca.pem, and one for localhost with its key in host.pem and host.p12."""
+    """Its certificate is `own`. `pem` and `p12` hold one for localhost, with its key."""
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir()

@@ -1,4 +1,4 @@
-"""Clusters with one kind of security each: the demo in every mode, the levels, and the sink's door."""
+"""Clusters with one kind of security each: the demo in every mode, the levels, and the sink."""
 
 import os
 import re

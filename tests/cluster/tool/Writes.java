@@ -54,7 +54,8 @@ record Writes(Connection connection, PrintStream out) {
   }
 
   private static Mutation mutation(Command command) {
-    Map<String, String> options = command.options(3, "time", "ttl", "wal", "family", "versions", "acl", "label");
+    Map<String, String> options =
+        command.options(3, "time", "ttl", "wal", "family", "versions", "acl", "label");
     long time = Long.parseLong(options.getOrDefault("time", "" + HConstants.LATEST_TIMESTAMP));
     Mutation mutation =
         switch (command.name()) {

@@ -107,7 +107,9 @@ final class Server {
   /** As the server itself, whichever user's call is the first to need it. */
   private synchronized void connect() throws IOException {
     if (connection == null || connection.isCompletedExceptionally())
-      connection = ConnectionFactory.createAsyncConnection(settings, User.create(UserGroupInformation.getLoginUser()));
+      connection =
+          ConnectionFactory.createAsyncConnection(
+              settings, User.create(UserGroupInformation.getLoginUser()));
   }
 
   AsyncTable<?> table(TableName table) throws IOException {

@@ -161,8 +161,9 @@ static message_reader *next_reader(const sk_sasl *sasl)
 sk_status sk_sasl_read(sk_buf *plain, sk_buf *out, sk_sasl *sasl, sk_slice in, sk_error *err)
 {
     sk_buf *held = &sasl->held;
+    if (!sk_buf_reserve(held, in.size)) return sk_no_memory(err);
     sk_buf_add(held, in);
-    SK_TRY(sk_buf_check(held, err));
+    SK_ASSUME_DATA(sk_buf_slice(held));
     in = sk_buf_slice(held);
     for (size_t before = 0; in.size && in.size != before;) {
         before = in.size;
@@ -170,8 +171,10 @@ sk_status sk_sasl_read(sk_buf *plain, sk_buf *out, sk_sasl *sasl, sk_slice in, s
     }
     if (!sasl->cyrus.done && in.size > MAX_TOKEN)
         return sk_fail(err, SIDEKEY_IO, "its Kerberos token is too large");
-    if (!in.size) sk_buf_free(held);
-    if (in.size < held->size) memmove(held->data, in.data, in.size);
+    if (!in.size)
+        sk_buf_free(held);
+    else if (in.size < held->size)
+        memmove(held->data, in.data, in.size);
     held->size = in.size;
     return SIDEKEY_OK;
 }
