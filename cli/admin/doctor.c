@@ -72,7 +72,7 @@ static sk_status run_doctor(session *s, const arguments *args, sk_error *err)
 const command doctor_command = {
     .name = "doctor",
     .operands = "",
-    .summary = "check the way to the cluster, and say how to fix what fails",
+    .summary = "check the way to the cluster, and say how to fix faults",
     .description =
         "Checks the settings, the Kerberos ticket, the TLS stores, ZooKeeper, the master and each\n"
         "region server, versions, clocks, your rights, the grants on indexes, and the folders\n"

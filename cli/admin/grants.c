@@ -46,7 +46,7 @@ const command grants_command = {
     .name = "grants",
     .operands = "[TABLE]",
     .max_operands = 1,
-    .summary = "give indexes the grants and encryption that their tables have now",
+    .summary = "copy tables' grants and encryption to their indexes",
     .description =
         "An index gets its table's grants and encryption when it is built. Run this after a\n"
         "later grant, revoke or change of encryption, unless sidekey serve is there to do it.\n"

@@ -241,3 +241,8 @@ def await_access_control(java: JavaClient) -> None:
 def eventually(sidekey: Sidekey, *words: Word, status: int = 0, stdin: str = "") -> None:
     """A grant takes a moment to reach the servers."""
     wait_until(lambda: sidekey.run(*words, stdin=stdin).status == status)
+
+
+def fails_for_protection(sidekey: Sidekey) -> str:
+    """Cyrus SASL leaks four bytes when it finds no protection in common."""
+    return sidekey.fails("status", env=os.environ | {"LSAN_OPTIONS": "detect_leaks=0"})

@@ -22,6 +22,7 @@ from secured import (
     denied,
     encryption_settings,
     eventually,
+    fails_for_protection,
     kerberos_settings,
     keytool,
     run,
@@ -264,7 +265,7 @@ def test_a_wrong_principal_fails_with_its_cause(scene: Scene) -> None:
 
 def test_nothing_falls_back(scene: Scene, store: str) -> None:
     weaker = scene.cluster.sidekey("reader", {"hbase.rpc.protection": "authentication,integrity"})
-    assert "hbase.rpc.protection differs" in weaker.fails("sql", BY_G)
+    assert "hbase.rpc.protection differs" in fails_for_protection(weaker)
     simple = scene.cluster.sidekey(None, {"hbase.security.authentication": "simple"})
     for sidekey in (simple, Sidekey(scene.cluster.address)):
         assert "requires Kerberos or TLS" in sidekey.fails("sql", BY_G)
@@ -288,9 +289,9 @@ def test_a_long_run_renews_its_ticket(
         monkeypatch.setenv("KRB5CCNAME", kdc.kinit(tmp_path / "tickets", "reader", "-r", "1h"))
         sidekey = scene.cluster.sidekey("reader" if source == "keytab" else None)
         session, log = sidekey.start("sql"), kdc.folder / "kdc.log"
-        start = len(log.read_text())
-        issue = "ISSUE: .* reader@TEST.LOCAL for krbtgt"
-        while len(re.findall(issue, log.read_text()[start:])) < 4:
+        start, first_expiry = len(log.read_text()), time.time() + life
+        issue = ".* ISSUE: .* reader@TEST.LOCAL for krbtgt"
+        while time.time() < first_expiry or len({*re.findall(issue, log.read_text()[start:])}) < 2:
             assert session.poll() is None
             send(session, BY_G + ";\n")
             time.sleep(0.5)

@@ -20,6 +20,7 @@ from secured import (
     access_settings,
     await_access_control,
     denied,
+    fails_for_protection,
     kerberos_settings,
     secured_cluster,
     tls_settings,
@@ -123,7 +124,7 @@ def test_a_lower_protection_is_used_only_if_named(level: str, tmp_path: Path) ->
     with secured_cluster(tmp_path, lambda c: kerberos_settings(c.kdc, level)) as secured:
         run_demo(secured, "async", tmp_path)
         strict = secured.sidekey("hbase", {"hbase.rpc.protection": "privacy"})
-        assert "differs from ours, which is privacy" in strict.fails("status")
+        assert "differs from ours, which is privacy" in fails_for_protection(strict)
         secured.sidekey("hbase", {"hbase.rpc.protection": f"privacy,{level}"}).ok("status")
 
 
