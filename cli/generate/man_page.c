@@ -59,7 +59,7 @@ static void add_stores(sk_buf *out)
 
 void man_page_write(sk_buf *out, const grammar *accepted)
 {
-    sk_buf_add_str(out, ".TH SIDEKEY 1 \"\" \"Sidekey " SIDEKEY_VERSION "\"\n.nh\n.ad l\n"
+    sk_buf_add_str(out, ".nr HY 0\n.TH SIDEKEY 1 \"\" \"Sidekey " SIDEKEY_VERSION "\"\n.ad l\n"
                         ".SH NAME\nsidekey \\- secondary indexes for Apache HBase\n"
                         ".SH SYNOPSIS\n"
                         "\\fBsidekey\\fR [\\fB\\-\\-store\\fR \\fISTORE\\fR] \\fICOMMAND\\fR\n"

@@ -208,7 +208,7 @@ mount -t tmpfs none "$scratch"
 for folder in /etc /usr /var; do
     mkdir -p "$scratch/upper$folder" "$scratch/work$folder"
     mount -t overlay none "$folder" \
-        -o "lowerdir=$folder,upperdir=$scratch/upper$folder,workdir=$scratch/work$folder"
+        -o "userxattr,lowerdir=$folder,upperdir=$scratch/upper$folder,workdir=$scratch/work$folder"
 done
 mount -t tmpfs none "$checkout"
 cd "$scratch"
