@@ -58,4 +58,17 @@ endif()
 # It lies where the dynamic linker looks, so that SQLite can load it by its name alone.
 install(TARGETS sidekey_sqlite DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT sqlite)
 
+# PostgreSQL's folders, as they would be if the prefix were /usr.
+if(SIDEKEY_POSTGRES)
+  string(REGEX REPLACE "^/(usr/)?(.*)" "\\2" modules ${POSTGRES_PKGLIBDIR})
+  string(REGEX REPLACE "^/(usr/)?(.*)" "\\2/extension" extensions ${POSTGRES_SHAREDIR})
+  file(GLOB scripts CONFIGURE_DEPENDS ${root}/postgres/*.control ${root}/postgres/*.sql)
+  install(TARGETS sidekey_fdw DESTINATION ${modules} COMPONENT postgresql)
+  install(FILES ${scripts} DESTINATION ${extensions} COMPONENT postgresql)
+endif()
+
+if(TARGET spark)
+  install(FILES ${PROJECT_BINARY_DIR}/sidekey-spark.jar DESTINATION ${private} COMPONENT spark)
+endif()
+
 include(debian.cmake)

@@ -47,5 +47,13 @@ if(SIDEKEY_DAEMON)
   package(daemon sidekey-serve "The daemon for asynchronous indexes, with its systemd unit."
           DEPENDS "sidekey ${same}" CONTROL postinst prerm)
 endif()
+if(SIDEKEY_POSTGRES)
+  package(postgresql postgresql-${POSTGRES_MAJOR}-sidekey "The foreign data wrapper for PostgreSQL."
+          DEPENDS postgresql-${POSTGRES_MAJOR} tzdata RECOMMENDS ${loaded})
+endif()
+if(TARGET spark) # dpkg-shlibdeps does not look into a jar
+  package(spark sidekey-spark "The Spark job that builds and verifies indexes."
+          DEPENDS libexpat1 zlib1g tzdata RECOMMENDS ${loaded})
+endif()
 
 include(CPack)
