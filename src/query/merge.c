@@ -1,5 +1,7 @@
 #include "query/merge.h"
 
+#include "query/heap.h"
+
 #include "catalog/journal.h"
 
 enum { BUFFERED_ROWS = 16384, LEAST_DEPTH = 16, MOST_DEPTH = 1024 };
@@ -83,22 +85,19 @@ static sk_status read_in_turn(sk_row *rows, size_t *count, size_t capacity, sk_m
     return SIDEKEY_OK;
 }
 
-static bool precedes(const sk_merge *merge, const lane *a, const lane *b)
+static bool precedes(const void *first, const void *second, const void *context)
 {
+    const sk_merge *merge = context;
+    const lane *a = *(lane *const *)first, *b = *(lane *const *)second;
     int order = sk_slice_compare(sk_slice_skip(a->rows[a->next].key, a->skip),
                                  sk_slice_skip(b->rows[b->next].key, b->skip));
     return merge->backward ? order > 0 : order < 0;
 }
 
-static void sift_down(sk_merge *merge, size_t at)
+static void settle(sk_merge *merge, size_t at)
 {
-    lane **heap = merge->heap, *sinking = heap[at];
-    for (size_t child; (child = 2 * at + 1) < merge->live; at = child) {
-        if (child + 1 < merge->live && precedes(merge, heap[child + 1], heap[child])) child++;
-        if (!precedes(merge, heap[child], sinking)) break;
-        heap[at] = heap[child];
-    }
-    heap[at] = sinking;
+    lane *spare;
+    sk_sift_down(merge->heap, merge->live, sizeof spare, at, &spare, precedes, merge);
 }
 
 static sk_status refill(lane *self, size_t depth, sk_error *err)
@@ -115,7 +114,7 @@ static sk_status prime(sk_merge *merge, sk_error *err)
         if (each->count) merge->heap[merge->live++] = each;
     }
     for (size_t i = merge->live / 2; i-- > 0;)
-        sift_down(merge, i);
+        settle(merge, i);
     return SIDEKEY_OK;
 }
 
@@ -131,12 +130,12 @@ sk_status sk_merge_read(sk_row *rows, size_t *count, size_t capacity, sk_merge *
     if (merge->live && (*top)->next == (*top)->count) {
         SK_TRY(refill(*top, merge->depth, err));
         if (!(*top)->count) *top = merge->heap[--merge->live];
-        sift_down(merge, 0);
+        settle(merge, 0);
     }
     while (merge->live && *count < capacity) {
         rows[(*count)++] = (*top)->rows[(*top)->next++];
         if ((*top)->next == (*top)->count) break;
-        sift_down(merge, 0);
+        settle(merge, 0);
     }
     return SIDEKEY_OK;
 }

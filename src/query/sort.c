@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/keycode.h"
+#include "query/heap.h"
 
 enum { MEMORY = 64 << 20, MAX_KEPT = 10000 };
 
@@ -42,20 +43,10 @@ void sk_row_sort_close(sk_row_sort *sort)
     *sort = (sk_row_sort){0};
 }
 
-static bool is_above(const sk_buf *a, const sk_buf *b)
+static bool is_above(const void *a, const void *b, const void *context)
 {
+    (void)context;
     return sk_slice_compare(sk_buf_slice(a), sk_buf_slice(b)) > 0;
-}
-
-static void sift_down(sk_buf *heap, size_t count, size_t at)
-{
-    sk_buf sinking = heap[at];
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        if (child + 1 < count && is_above(&heap[child + 1], &heap[child])) child++;
-        if (!is_above(&heap[child], &sinking)) break;
-        heap[at] = heap[child];
-    }
-    heap[at] = sinking;
 }
 
 /* Sets *admitted unless `keep` lower positions have been seen. */
@@ -71,7 +62,7 @@ static sk_status admit(bool *admitted, sk_row_sort *sort, sk_slice position, sk_
     SK_TRY(sk_buf_check(slot, err));
     if (sort->best_count == sort->keep)
         for (size_t i = full ? 1 : sort->keep / 2; i-- > 0;)
-            sift_down(sort->best, sort->keep, i);
+            sk_sift_down(sort->best, sort->keep, sizeof(sk_buf), i, &(sk_buf){0}, is_above, NULL);
     return SIDEKEY_OK;
 }
 
