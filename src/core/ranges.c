@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/limits.h"
+#include "core/rowkey.h"
 
 static const sk_edge BELOW_NULL = {.side = SK_EDGE_BELOW};
 static const sk_edge ABOVE_NULL = {.side = SK_EDGE_ABOVE};
@@ -62,16 +63,12 @@ static sk_status enclose(sk_interval *out, sk_arena *arena, sk_type type, const 
 static sk_status widen_to_prefix(sk_interval *interval, sk_arena *arena, sk_error *err)
 {
     sk_slice prefix = interval->low.value.as.bytes;
-    while (prefix.size && prefix.data[prefix.size - 1] == 0xff)
-        prefix.size--;
-    interval->low.side = SK_EDGE_BELOW;
-    interval->high = prefix.size ? interval->low : TOP;
-    if (!prefix.size) return SIDEKEY_OK;
-    uint8_t *end = sk_arena_alloc(arena, prefix.size);
+    uint8_t *end = (uint8_t *)sk_arena_copy(arena, prefix).data;
     if (!end) return sk_no_memory(err);
-    memcpy(end, prefix.data, prefix.size);
-    end[prefix.size - 1]++;
-    interval->high.value.as.bytes = sk_slice_of(end, prefix.size);
+    size_t size = sk_raise_prefix(end, prefix.size);
+    interval->low.side = SK_EDGE_BELOW;
+    interval->high = size ? interval->low : TOP;
+    if (size) interval->high.value.as.bytes = sk_slice_of(end, size);
     return SIDEKEY_OK;
 }
 

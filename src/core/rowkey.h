@@ -55,4 +55,7 @@ sk_status sk_rowkey_plan(sk_key_plan *plan, sk_arena *arena, const sk_table *tab
 /* Turns the bytes into the lowest string above all that start with them; empty if there is none. */
 void sk_prefix_end(sk_buf *prefix);
 
+/* sk_prefix_end() in place. Returns the new size. */
+size_t sk_raise_prefix(uint8_t *bytes, size_t size);
+
 #endif

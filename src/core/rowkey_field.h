@@ -18,9 +18,6 @@ bool sk_field_bytes(sk_slice *bytes, const sk_column *column, sk_slice key, sk_a
 
 sk_slice sk_reversed(sk_arena *arena, sk_slice bytes);
 
-/* sk_prefix_end() in place. Returns the new size. */
-size_t sk_raise_prefix(uint8_t *bytes, size_t size);
-
 /* ---- From a field's values to keys: rowkey_span.c -------------------------------------------- */
 
 /* A field that can be found from the front of a key. A key's *tail* is what runs from the start of
