@@ -241,14 +241,6 @@ static inline sk_status sk_read(sk_row *rows, size_t *count, size_t capacity, sk
     return reader->ops->read(rows, count, capacity, reader, err);
 }
 
-static inline sk_status sk_scan_all(sk_reader **reader, sk_session *session,
-                                    const sk_stored_table *table, sk_error *err)
-{
-    static const sk_key_range all = {{NULL, 0}, {NULL, 0}};
-    sk_scan scan = {.table = table, .ranges = &all, .range_count = 1};
-    return session->ops->scan(reader, session, &scan, err);
-}
-
 /* Gets one row with its history. It lives until the caller closes *reader, as it must even after a
  * failure. */
 static inline sk_status sk_get_one(sk_row *row, sk_reader **reader, sk_session *session,

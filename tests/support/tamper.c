@@ -5,6 +5,7 @@
 #include "core/entry.h"
 #include "store/cluster.h"
 #include "store/stream.h"
+#include "support/scan_all.h"
 
 static void write_one(fixture *f, const sk_stored_table *table, sk_mutation mutation)
 {
@@ -48,7 +49,7 @@ void tamper_entries(fixture *f, const char *name, const char *key, tampering wha
     must(f, sk_session_begin(&view.session, f->db->store, SK_READ, &f->err));
     must(f,
          sk_catalog_find_index(&view.table, &index, f->db->catalog, view.session, name, &f->err));
-    must(f, sk_scan_all(&reader, view.session, &index->stored, &f->err));
+    must(f, scan_all(&reader, view.session, &index->stored, &f->err));
     sk_stream entries;
     sk_stream_init(&entries, reader);
     sk_buf cells = {0};

@@ -5,12 +5,13 @@
 #include "store/stream.h"
 
 #include "property.h" /* last, as parameters of those would shadow its types */
+#include "support/scan_all.h"
 
 static void pick_entries(world *w, sk_sorter *picked, const sk_view *view, const sk_index *index)
 {
     sk_error err;
     sk_reader *reader;
-    require(w, sk_scan_all(&reader, view->session, &index->stored, &err), &err);
+    require(w, scan_all(&reader, view->session, &index->stored, &err), &err);
     sk_stream entries;
     sk_stream_init(&entries, reader);
     /* Which entries there are depends on timing, and must not sway the seed's later draws. */

@@ -1,6 +1,8 @@
 /* What timestamps, stamps and deadlines do to writes, and how refusals are reported. */
 #include "harness.h"
 
+#include "support/scan_all.h"
+
 static void change(harness *h, const sk_stored_table *table, sk_mutation mutation)
 {
     must(&h->own, write_rows(&h->own, table, &mutation, 1));
@@ -109,7 +111,7 @@ static void assert_unusable(harness *h, const sk_stored_table *table, sk_status 
     assert_int_equal(sk_get_one(&row, &reader, own->session, table, &mutation.key, &own->err),
                      status);
     sk_reader_close(reader);
-    assert_int_equal(sk_scan_all(&reader, own->session, table, &own->err), status);
+    assert_int_equal(scan_all(&reader, own->session, table, &own->err), status);
     assert_failure(&own->err, status, part);
     assert_in_range(own->session->requests - before, 0, 1);
 }

@@ -5,6 +5,7 @@
 #include "server.h"
 #include "store/hbase/timing.h"
 #include "store/stream.h"
+#include "support/scan_all.h"
 #include "tests.h"
 
 enum { TIMEOUT_MS = 4000 };
@@ -207,7 +208,7 @@ static void scans_rejoin_rows_and_resume_after_whole_ones(void **state)
     sk_stream stream = {0};
     (void)state;
     begin(&s, script);
-    assert_int_equal(sk_scan_all(&stream.reader, s.session, &table, &s.err), SIDEKEY_OK);
+    assert_int_equal(scan_all(&stream.reader, s.session, &table, &s.err), SIDEKEY_OK);
     expect_row(&s, &stream, "\4ax\4ay");
     expect_row(&s, &stream, "\4bx");
     expect_row(&s, &stream, "\4cx\4cy");
@@ -226,7 +227,7 @@ static void an_abandoned_scanner_is_closed_on_its_server(void **state)
     sk_write_outcome outcome;
     (void)state;
     begin(&s, script);
-    assert_int_equal(sk_scan_all(&stream.reader, s.session, &table, &s.err), SIDEKEY_OK);
+    assert_int_equal(scan_all(&stream.reader, s.session, &table, &s.err), SIDEKEY_OK);
     expect_row(&s, &stream, "\4ax");
     sk_reader_close(stream.reader);
     assert_int_equal(write_row(&outcome, &s, false, 0), SIDEKEY_OK);
