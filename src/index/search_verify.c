@@ -116,16 +116,13 @@ static sk_status fetch(checker *self, const sk_record *records, size_t count, vi
 static sk_status fetch_all(checker *self, sk_sorter *sorter, visitor *visit, bool writes,
                            sk_error *err)
 {
-    SK_TRY(sk_sorter_rewind(sorter, err));
-    for (;;) {
-        const sk_record *records;
-        size_t count;
-        SK_TRY(sk_sorter_read(&records, &count, sorter, err));
-        if (!count) return SIDEKEY_OK;
+    sk_sorter_pass pass = {sorter};
+    while (sk_sorter_next(&pass, err)) {
         if (writes) SK_TRY(sk_ticket_take(&self->ticket, self->view, err));
-        SK_TRY(fetch(self, records, count, visit, err));
-        SK_TRY(sk_pace_advance(self->pace, count, err));
+        SK_TRY(fetch(self, pass.records, pass.count, visit, err));
+        SK_TRY(sk_pace_advance(self->pace, pass.count, err));
     }
+    return pass.status;
 }
 
 /* ---- Finding suspects ------------------------------------------------------------------------ */

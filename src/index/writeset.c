@@ -148,21 +148,17 @@ static sk_status commit(applier *self, sk_error *err)
 static sk_status apply_stage(applier *self, write_stage stage, sk_error *err)
 {
     const sk_view *view = self->set->view;
-    sk_sorter *sorter = stage == ROWS ? self->set->rows : self->set->entries;
-    SK_TRY(sk_sorter_rewind(sorter, err));
-    for (;;) {
-        const sk_record *records;
-        size_t count;
-        SK_TRY(sk_sorter_read(&records, &count, sorter, err));
-        if (!count) return SIDEKEY_OK;
+    sk_sorter_pass pass = {stage == ROWS ? self->set->rows : self->set->entries};
+    while (sk_sorter_next(&pass, err)) {
         sk_buf_clear(&self->mutations);
-        sk_mutation *mutations = sk_buf_extend(&self->mutations, count * sizeof *mutations);
+        sk_mutation *mutations = sk_buf_extend(&self->mutations, pass.count * sizeof *mutations);
         if (!mutations) return sk_no_memory(err);
-        memset(mutations, 0, count * sizeof *mutations);
-        SK_TRY(stage == ROWS ? write_rows(self, mutations, records, count, err)
-                             : write_entries(self, mutations, records, count, stage, err));
+        memset(mutations, 0, pass.count * sizeof *mutations);
+        SK_TRY(stage == ROWS
+                   ? write_rows(self, mutations, pass.records, pass.count, err)
+                   : write_entries(self, mutations, pass.records, pass.count, stage, err));
 
-        self->done += count;
+        self->done += pass.count;
         if (self->total >= SK_PROGRESS_STEP)
             SK_TRY(
                 sk_db_progress(view->db, self->subject, "writing", self->done, self->total, err));
@@ -172,6 +168,7 @@ static sk_status apply_stage(applier *self, write_stage stage, sk_error *err)
         if (self->too_large) return SIDEKEY_OK;
         SK_TRY(commit(self, err));
     }
+    return pass.status;
 }
 
 static sk_status apply(applier *self, bool atomic, sk_error *err)

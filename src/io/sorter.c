@@ -166,6 +166,14 @@ sk_status sk_sorter_read(const sk_record **records, size_t *count, sk_sorter *so
     return SIDEKEY_OK;
 }
 
+bool sk_sorter_next(sk_sorter_pass *pass, sk_error *err)
+{
+    if (!pass->count) pass->status = sk_sorter_rewind(pass->sorter, err);
+    if (!pass->status)
+        pass->status = sk_sorter_read(&pass->records, &pass->count, pass->sorter, err);
+    return !pass->status && pass->count;
+}
+
 uint64_t sk_sorter_count(const sk_sorter *sorter)
 {
     return sorter->count;

@@ -28,6 +28,20 @@ sk_status sk_sorter_rewind(sk_sorter *sorter, sk_error *err);
 sk_status sk_sorter_read(const sk_record **records, size_t *count, sk_sorter *sorter,
                          sk_error *err);
 
+/* One reading of a sorter from its start, in the batches of sk_sorter_read():
+ *
+ *     sk_sorter_pass pass = {sorter};
+ *     while (sk_sorter_next(&pass, err)) ...
+ *     return pass.status; */
+typedef struct sk_sorter_pass {
+    sk_sorter *sorter;
+    const sk_record *records;
+    size_t count;
+    sk_status status;
+} sk_sorter_pass;
+
+bool sk_sorter_next(sk_sorter_pass *pass, sk_error *err);
+
 /* How many records were added, and the bytes of their keys and values. */
 uint64_t sk_sorter_count(const sk_sorter *sorter);
 uint64_t sk_sorter_bytes(const sk_sorter *sorter);
