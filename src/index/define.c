@@ -159,35 +159,22 @@ static sk_status drop_index(sk_definer *self, const sk_ddl *ddl, sk_error *err)
     return lifecycle_of(self)->drop_index(self, ddl->index, err);
 }
 
-typedef sk_status statement(sk_definer *self, const sk_ddl *ddl, sk_error *err);
-
-static sk_status run(statement *work, sidekey_db *db, const sk_ddl *ddl, sk_error *err)
-{
-    sk_definer self = {.view.db = db};
-    sk_status status = sk_session_begin(&self.view.session, db->store, SK_WRITE, err);
-    if (!status) status = work(&self, ddl, err);
-    if (!status) status = sk_session_commit(self.view.session, err);
-    sk_view_close(&self.view);
-    sk_arena_free(&self.arena);
-    return status;
-}
-
 sk_status sk_define(sidekey_db *db, const sk_ddl *ddl, sk_error *err)
 {
-    static statement *const WORK[] = {
+    static sk_definer_work *const WORK[] = {
         [SK_DDL_CREATE_TABLE] = create_table,   [SK_DDL_CREATE_INDEX] = create_index,
         [SK_DDL_ALTER_INDEX] = alter_index,     [SK_DDL_DISABLE_INDEX] = disable_index,
         [SK_DDL_REBUILD_INDEX] = rebuild_index, [SK_DDL_DROP_TABLE] = drop_table,
         [SK_DDL_DROP_INDEX] = drop_index};
-    return run(WORK[ddl->kind], db, ddl, err);
+    return sk_definer_run(WORK[ddl->kind], db, ddl, err);
 }
 
 sidekey_status sidekey_build(sidekey_db *db, const char *index, sidekey_error *err)
 {
-    return run(build_again, db, &(sk_ddl){.index = index}, err);
+    return sk_definer_run(build_again, db, &(sk_ddl){.index = index}, err);
 }
 
 sidekey_status sidekey_cancel_build(sidekey_db *db, const char *index, sidekey_error *err)
 {
-    return run(cancel_build, db, &(sk_ddl){.index = index}, err);
+    return sk_definer_run(cancel_build, db, &(sk_ddl){.index = index}, err);
 }

@@ -2,6 +2,17 @@
 
 #include "store/cluster.h"
 
+sk_status sk_definer_run(sk_definer_work *work, sidekey_db *db, const sk_ddl *ddl, sk_error *err)
+{
+    sk_definer self = {.view.db = db};
+    sk_status status = sk_session_begin(&self.view.session, db->store, SK_WRITE, err);
+    if (!status) status = work(&self, ddl, err);
+    if (!status) status = sk_session_commit(self.view.session, err);
+    sk_view_close(&self.view);
+    sk_arena_free(&self.arena);
+    return status;
+}
+
 sk_status sk_definer_find(sk_definer *self, const char *table, sk_error *err)
 {
     sk_view *view = &self->view;

@@ -3,12 +3,17 @@
 #define SK_INDEX_DEFINER_H
 
 #include "catalog/db.h"
+#include "catalog/ddl.h"
 
 typedef struct sk_definer {
     sk_view view; /* with SK_WRITE access; its table is NULL until one is found */
     sk_arena arena;
     bool detached; /* on a cluster, leave the filling of a new index to sidekey_build() */
 } sk_definer;
+
+/* Does some work with a definer of its own, and commits it. */
+typedef sk_status sk_definer_work(sk_definer *self, const sk_ddl *ddl, sk_error *err);
+sk_status sk_definer_run(sk_definer_work *work, sidekey_db *db, const sk_ddl *ddl, sk_error *err);
 
 /* Reads a table into the view, past any cache. */
 sk_status sk_definer_find(sk_definer *self, const char *table, sk_error *err);
