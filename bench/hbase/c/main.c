@@ -41,6 +41,7 @@ static void take_shape(shape *s, char **line)
     s->states = take_number(line);
     s->block = take_number(line);
     s->clustered = take_number(line);
+    s->keyed_by_owner = take_number(line);
     s->column_count = take_number(line);
     if (s->column_count > MAX_COLUMNS) errx(2, "a table has over %d columns", MAX_COLUMNS);
     for (size_t i = 0; i < s->column_count; i++) {

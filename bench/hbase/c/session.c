@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_CONDITIONS = 3 };
+enum { MAX_CONDITIONS = 4 };
 
 /* A question as a query. It points into itself. */
 typedef struct request {
@@ -66,6 +66,7 @@ static void compose(request *r, const session *self, question q)
         r->selected[r->query.column_count] = column;
         r->names[r->query.column_count++] = s->names[column];
     }
+    if (s->keyed_by_owner) add_condition(r, s, OWNER, SIDEKEY_EQ, shape_number(s, OWNER, q.from));
     if (!covered) add_condition(r, s, STATE, SIDEKEY_EQ, q.state);
     add_condition(r, s, covered ? OWNER : TIME, q.kind == PAGE ? SIDEKEY_EQ : SIDEKEY_GE, q.from);
     if (q.kind != PAGE) add_condition(r, s, covered ? OWNER : TIME, SIDEKEY_LT, q.to);

@@ -16,9 +16,10 @@ static uint64_t mix(uint64_t n)
 uint64_t shape_number(const shape *s, size_t column, uint64_t row)
 {
     uint64_t owner = row % s->owners, noise = mix(row * MAX_COLUMNS + column);
+    uint64_t prefix = (owner << 32) / s->owners;
     switch (column) {
-    case KEY: return s->clustered ? ((owner << 32) / s->owners) << 32 | row : noise;
-    case OWNER: return owner;
+    case KEY: return s->clustered ? prefix << 32 | row : noise;
+    case OWNER: return s->keyed_by_owner ? prefix : owner;
     case STATE: return noise % s->states;
     case TIME: return row;
     default: return s->kinds[column] == SIDEKEY_TEXT ? noise : noise % 1000000;
@@ -46,6 +47,8 @@ question shape_question(const shape *s, operation kind, uint64_t serial)
         uint64_t first = noise % (s->owners / s->block / 2) * 2 * s->block;
         return (question){kind, 0, first + (kind == PAGE ? other % s->block : 0), first + s->block};
     }
+    if (s->keyed_by_owner)
+        return (question){kind, other % s->states, noise % s->owners, s->rows / 2};
     uint64_t wanted = kind == LOOKUP_PAGE ? PAGE_ROWS * 5 : s->block * (s->rows / s->owners);
     uint64_t span = wanted * s->states, from = noise % (s->rows / 2 - span + 1);
     return (question){kind, other % s->states, from, from + span};

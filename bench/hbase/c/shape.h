@@ -12,7 +12,7 @@ enum { MAX_WIDTH = 256, PAGE_ROWS = 20, BATCH_ROWS = 500 };
 typedef struct shape {
     uint64_t rows, owners, states;
     uint64_t block; /* owners in a covered range */
-    bool clustered;
+    bool clustered, keyed_by_owner;
     size_t column_count;
     const char *names[MAX_COLUMNS];
     sidekey_kind kinds[MAX_COLUMNS];
@@ -35,7 +35,8 @@ typedef enum operation {
 enum { READ_COUNT = INSERT };
 
 /* A PAGE is of the owner `from`, and a RANGE of the owners from there to before `to`. Lookups are
- * of the rows between those two that are in `state`. */
+ * of the rows between those two that are in `state` and, in a table keyed by owner, that have
+ * the owner of the row `from`. */
 typedef struct question {
     operation kind;
     uint64_t state, from, to;

@@ -115,7 +115,7 @@ def field_of(data: Dataset, o: argparse.Namespace) -> dict[Workload, list[Contes
         workload: contestants
         for workload in WORKLOADS
         if workload.name in o.workloads
-        and (contestants := [c for c in chosen if workload.operation in c.operations])
+        and (contestants := [c for c in chosen if c.runs(workload, data.shape)])
     }
 
 
@@ -141,7 +141,7 @@ def compete(
 def main() -> int:
     options = parse_options()
     chosen = [c for c in CONTESTANTS if c.name in options.contestants]
-    if not field_of(datasets(options)[0], options):
+    if not any(field_of(data, options) for data in datasets(options)):
         raise Failure("none of those contestants runs any of those workloads")
     subprocess.run([ROOT / "bench" / "hbase" / "compile"], check=True)
     options.json.write_text("[]\n")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from shapes import Shape
 from tables import PhoenixTable, PlainTable, RecipeTable, SidekeyTable, Table
 
 COVERED = frozenset({"PAGE", "RANGE"})
@@ -61,6 +62,12 @@ class Contestant:
     @property
     def is_phoenix(self) -> bool:
         return self.system is PhoenixTable
+
+    def runs(self, workload: Workload, shape: Shape) -> bool:
+        if not shape.keyed_by_owner:
+            return workload.operation in self.operations
+        takes_part = self.variant in ("coprocessor", "local", "plain")
+        return takes_part and workload.operation in self.operations & (WRITES | {"LOOKUP_PAGE"})
 
 
 ALL = READS | WRITES | JOBS

@@ -11,6 +11,9 @@ The first six columns of each have the same roles:
 
 There are two indexes: (owner, time DESC) INCLUDE (state, amount), and (state, time DESC).
 
+A table that is *keyed by owner* has the owner as the first 8 digits of its key, and one local index
+instead: (owner, state, time DESC). Its lookups are of one owner's rows.
+
 Writes never change what a read returns, so the contestants' tables stay comparable however much
 each has written, also from one run to the next. Owners come in blocks of one covered range. Writes
 keep to the odd blocks and to the later half of the rows. Covered reads keep to the even blocks, and
@@ -39,6 +42,12 @@ class Shape:
     rows_per_owner: int
     states: int
     clustered: bool  # an owner's rows lie together; otherwise keys are random
+    keyed_by_owner: bool = False
+
+    @property
+    def indexed(self) -> tuple[int, ...]:
+        """The columns that its indexes are named after."""
+        return (STATE,) if self.keyed_by_owner else (OWNER, STATE)
 
 
 SHAPES = {
@@ -75,6 +84,23 @@ SHAPES = {
             rows_per_owner=125,
             states=8,
             clustered=True,
+        ),
+        Shape(
+            "contacts",
+            (
+                Column("contact_id", "TEXT", 16),
+                Column("user_id", "TEXT", 8),
+                Column("circle", "TEXT", 6),
+                Column("added", "TIMESTAMP"),
+                Column("balance", "DECIMAL"),
+                Column("note", "TEXT", 12),
+                Column("name", "TEXT", 12),
+                Column("phone", "TEXT", 11),
+            ),
+            rows_per_owner=250,
+            states=4,
+            clustered=True,
+            keyed_by_owner=True,
         ),
     )
 }
@@ -113,5 +139,6 @@ class Dataset:
         shape = self.shape
         block = self.range_rows // shape.rows_per_owner
         head = [self.rows, self.owners, shape.states, block, int(shape.clustered)]
+        head.append(int(shape.keyed_by_owner))
         columns = [field for c in shape.columns for field in (c.name, c.type, c.width)]
         return [*head, len(shape.columns), *columns]

@@ -66,11 +66,15 @@ class SqlTable(Table):
     def sql(self, statement: str) -> None:
         self.worker.ask("sql", statement)
 
+    @abstractmethod
+    def keyed_by_owner(self, columns: list[str]) -> list[str]:
+        """The columns' definitions, with a key that starts with the owner."""
+
     def column_list(self) -> str:
-        key, *others = (
-            f"{c.name} {self.types.get(c.type, c.type)}" for c in self.data.shape.columns
-        )
-        return ", ".join([f"{key} PRIMARY KEY", *others])
+        columns = [f"{c.name} {self.types.get(c.type, c.type)}" for c in self.data.shape.columns]
+        if self.data.shape.keyed_by_owner:
+            return ", ".join(self.keyed_by_owner(columns))
+        return ", ".join([f"{columns[0]} PRIMARY KEY", *columns[1:]])
 
     def index_name(self, column: int) -> str:
         return f"{self.name}_{SUFFIXES[column]}"
@@ -78,7 +82,8 @@ class SqlTable(Table):
     def index_definition(self, column: int) -> str:
         names = [c.name for c in self.data.shape.columns]
         include = f" INCLUDE ({names[STATE]}, {names[AMOUNT]})" if column == OWNER else ""
-        key = f"({names[column]}, {names[TIME]} DESC)"
+        lead = f"{names[OWNER]}, " if self.data.shape.keyed_by_owner else ""
+        key = f"({lead}{names[column]}, {names[TIME]} DESC)"
         return f"INDEX {self.index_name(column)} ON {self.name} {key}{include}"
 
     def verify(self) -> int:
@@ -105,11 +110,17 @@ class SidekeyTable(SqlTable):
         self.load(self.engine("stock"))
         mode = f"maintenance = '{self.variant}'"
         self.sql(f"CREATE TABLE {self.name} ({self.column_list()}) WITH ({mode})")
-        for column in SUFFIXES:
+        for column in self.data.shape.indexed:
             self.create_index(column)
 
+    def keyed_by_owner(self, columns: list[str]) -> list[str]:
+        key, owner, *others = columns
+        width = self.data.shape.columns[OWNER].width
+        return [f"{key} PRIMARY KEY", f"{owner} FROM KEY slice(0, {width})", *others]
+
     def create_index(self, column: int) -> None:
-        self.sql(f"CREATE {self.index_definition(column)}")
+        kind = "LOCAL " if self.data.shape.keyed_by_owner else ""
+        self.sql(f"CREATE {kind}{self.index_definition(column)}")
 
     def drop_index(self, column: int) -> None:
         self.sql(f"DROP INDEX {self.index_name(column)}")
@@ -136,8 +147,15 @@ class PhoenixTable(SqlTable):
         splits = ", ".join(f"'{split}'" for split in KEY_SPLITS)
         self.sql(f"CREATE TABLE {self.name} ({self.column_list()}) {options} SPLIT ON ({splits})")
         self.load(self.engine())
-        for column in SUFFIXES:
+        for column in self.data.shape.indexed:
             self.create_index(column)
+
+    def keyed_by_owner(self, columns: list[str]) -> list[str]:
+        """A local index that starts as the primary key does is read in one region alone."""
+        key, owner, *others = columns
+        names = ", ".join(column.split()[0] for column in (owner, key))
+        primary = f"CONSTRAINT pk PRIMARY KEY ({names})"
+        return [f"{owner} NOT NULL", f"{key} NOT NULL", *others, primary]
 
     def create_index(self, column: int) -> None:
         definition = f"{self.index_definition(column)} {self.BLOCKS}"  # they are not inherited

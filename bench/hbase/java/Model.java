@@ -15,6 +15,7 @@ record Model(Shape shape) implements Session {
   private LongStream newestFirst(Shape.Question q) {
     if (!q.kind().isCovered()) {
       return LongStream.iterate(q.to() - 1, row -> row >= q.from(), row -> row - 1)
+          .filter(row -> !shape.keyedByOwner || (row - q.from()) % shape.owners == 0)
           .filter(row -> shape.number(Shape.STATE, row) == q.state());
     }
     return LongStream.range(q.from(), q.kind().isPaged() ? q.from() + 1 : q.to())

@@ -78,6 +78,9 @@ final class Phoenix implements Session {
           case RANGE -> owner + " >= ? AND " + owner + " < ?";
           default -> shape.names[Shape.STATE] + " = ? AND " + time + " >= ? AND " + time + " < ?";
         };
+    if (shape.keyedByOwner) {
+      where = owner + " = ? AND " + where;
+    }
     String index = table + (kind.isCovered() ? "_by_owner" : "_by_state");
     String order = kind.isPaged() ? " ORDER BY " + time + " DESC LIMIT " + Shape.PAGE_ROWS : "";
     return "SELECT /*+ INDEX(%s %s) */ %s FROM %s WHERE %s%s"
@@ -91,6 +94,9 @@ final class Phoenix implements Session {
       queries.put(q.kind(), statement = prepareQuery(queryText(q.kind(), columns)));
     }
     int place = 1, ranged = q.kind().isCovered() ? Shape.OWNER : Shape.TIME;
+    if (shape.keyedByOwner) {
+      bind(statement, place++, Shape.OWNER, shape.owner(q.from()));
+    }
     if (!q.kind().isCovered()) {
       bind(statement, place++, Shape.STATE, shape.value(Shape.STATE, q.state()));
     }
@@ -194,7 +200,12 @@ final class Phoenix implements Session {
     Object[] row = new Object[shape.names.length];
     row[Shape.KEY] = shape.key(change.row());
     row[change.column()] = shape.value(change.column(), change.number());
-    upsert(new int[] {Shape.KEY, change.column()}, List.<Object[]>of(row));
+    int[] columns = {Shape.KEY, change.column()};
+    if (shape.keyedByOwner) {
+      row[Shape.OWNER] = shape.owner(change.row());
+      columns = new int[] {Shape.KEY, Shape.OWNER, change.column()};
+    }
+    upsert(columns, List.<Object[]>of(row));
   }
 
   @Override

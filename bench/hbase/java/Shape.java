@@ -52,6 +52,7 @@ final class Shape {
   record Change(long row, int column, long number) {}
 
   final long rows, owners, states, block;
+  final boolean keyedByOwner;
   final String[] names;
   final Type[] types;
 
@@ -67,6 +68,7 @@ final class Shape {
     states = Long.parseLong(fields.next());
     block = Long.parseLong(fields.next());
     clustered = fields.next().equals("1");
+    keyedByOwner = fields.next().equals("1");
     int count = Integer.parseInt(fields.next());
     names = new String[count];
     types = new Type[count];
@@ -99,9 +101,10 @@ final class Shape {
 
   long number(int column, long row) {
     long owner = row % owners, noise = mix(row * MAX_COLUMNS + column);
+    long prefix = (owner << 32) / owners;
     return switch (column) {
-      case KEY -> clustered ? ((owner << 32) / owners) << 32 | row : noise;
-      case OWNER -> owner;
+      case KEY -> clustered ? prefix << 32 | row : noise;
+      case OWNER -> keyedByOwner ? prefix : owner;
       case STATE -> below(noise, states);
       case TIME -> row;
       default -> types[column] == Type.TEXT ? noise : below(noise, 1_000_000);
@@ -130,6 +133,10 @@ final class Shape {
     return value(KEY, number(KEY, row));
   }
 
+  Object owner(long row) {
+    return value(OWNER, number(OWNER, row));
+  }
+
   /** The row as it is inserted, by column. */
   Object[] row(long row) {
     Object[] values = new Object[names.length];
@@ -145,6 +152,9 @@ final class Shape {
       long first = below(noise, owners / block / 2) * 2 * block;
       long from = first + (kind.isPaged() ? below(other, block) : 0);
       return new Question(kind, 0, from, first + block);
+    }
+    if (keyedByOwner) {
+      return new Question(kind, below(other, states), below(noise, owners), rows / 2);
     }
     long span = (kind.isPaged() ? PAGE_ROWS * 5 : block * (rows / owners)) * states;
     long from = below(noise, rows / 2 - span + 1);

@@ -62,7 +62,7 @@ final class Stock implements Session {
   private Put putOf(Object[] row) {
     Put put = new Put(encode(row[Shape.KEY]));
     for (int column : shape.filled) {
-      if (column != Shape.KEY) {
+      if (column != Shape.KEY && !(column == Shape.OWNER && shape.keyedByOwner)) {
         put.addColumn(FAMILY, qualifiers[column], encode(row[column]));
       }
     }
