@@ -5,63 +5,14 @@
  * that cursor's coming rows probably hold the coming values. So it reads ahead, and one query
  * fetches the rows for them all. A wrong guess only costs time: a batch serves no run whose
  * conditions it does not answer exactly. */
-#include <stdlib.h>
-
 #include "sql/scan.h"
 
-enum { FIRST_WIDTH = 8, MOST_WIDTH = 1024, GROWTH = 4, MOST_HELD_BYTES = 8 << 20 };
-
-/* ---- Holding rows ---------------------------------------------------------------------------- */
-
-static sk_sql_row *first_of(const sk_hold *hold)
-{
-    return (sk_sql_row *)hold->rows.data;
-}
-
-static size_t count_of(const sk_hold *hold)
-{
-    return hold->rows.size / sizeof(sk_sql_row);
-}
-
-static void free_hold(sk_hold *hold)
-{
-    sk_arena_free(&hold->arena);
-    sk_buf_free(&hold->rows);
-    *hold = (sk_hold){0};
-}
-
-static sk_status hold_row(sk_hold *hold, const sk_request *request, sk_sql_row row, sk_error *err)
-{
-    size_t count = request->table->column_count;
-    sk_value *values = sk_arena_new(&hold->arena, sk_value, count);
-    hold->bytes += count * sizeof *values + row.key.size;
-    for (size_t i = 0; values && i < count; i++) {
-        if (!sk_columns_has(&request->wanted, i)) continue;
-        values[i] = row.values[i];
-        if (values[i].kind != SIDEKEY_TEXT && values[i].kind != SIDEKEY_BLOB) continue;
-        values[i].as.bytes = sk_arena_copy(&hold->arena, values[i].as.bytes);
-        hold->bytes += values[i].as.bytes.size;
-    }
-    sk_sql_row copy = {values, sk_arena_copy(&hold->arena, row.key)};
-    sk_buf_add(&hold->rows, sk_slice_of(&copy, sizeof copy));
-    return hold->arena.failed || hold->rows.failed ? sk_no_memory(err) : SIDEKEY_OK;
-}
-
-/* Holds the query's next rows, until it ends or the hold has `count` or is full. */
-static sk_status fill_hold(sk_hold *hold, sk_query *query, size_t count, sk_error *err)
-{
-    while (count_of(hold) < count && hold->bytes < MOST_HELD_BYTES) {
-        SK_TRY(sk_query_next(query, err));
-        if (!query->row) break;
-        SK_TRY(hold_row(hold, &query->request, (sk_sql_row){query->row, query->key}, err));
-    }
-    return SIDEKEY_OK;
-}
+enum { FIRST_WIDTH = 8, MOST_WIDTH = 1024, GROWTH = 4 };
 
 void sk_join_free(sk_sql_scan *scan)
 {
-    free_hold(&scan->ahead);
-    free_hold(&scan->join.batch);
+    sk_hold_free(&scan->ahead);
+    sk_hold_free(&scan->join.batch);
     sk_arena_free(&scan->join.arena);
 }
 
@@ -110,16 +61,16 @@ static sk_status read_ahead(sk_sql_scan *outer, size_t count, sk_error *err)
     if (outer->next < outer->end || !outer->queries || outer->setback) return SIDEKEY_OK;
     sk_hold fresh = {0};
     sk_error *setback = sk_arena_new(&fresh.arena, sk_error, 1);
-    if (!setback || hold_row(&fresh, &outer->query.request, outer->current, err)) {
-        free_hold(&fresh);
+    if (!setback || sk_hold_add(&fresh, &outer->query.request, outer->current, err)) {
+        sk_hold_free(&fresh);
         return sk_no_memory(err);
     }
-    if (fill_hold(&fresh, &outer->query, count, setback)) outer->setback = setback;
-    free_hold(&outer->ahead);
+    if (sk_hold_fill(&fresh, &outer->query, count, setback)) outer->setback = setback;
+    sk_hold_free(&outer->ahead);
     outer->ahead = fresh;
-    outer->current = *first_of(&fresh);
-    outer->next = first_of(&fresh) + 1;
-    outer->end = first_of(&fresh) + count_of(&fresh);
+    outer->current = *sk_hold_first(&fresh);
+    outer->next = sk_hold_first(&fresh) + 1;
+    outer->end = sk_hold_first(&fresh) + sk_hold_count(&fresh);
     return fresh.arena.failed ? sk_no_memory(err) : SIDEKEY_OK;
 }
 
@@ -128,9 +79,9 @@ static sk_status widen(sk_request *request, lead by, size_t width, sk_error *err
 {
     const sk_sql_scan *outer = by.outer;
     const sk_hold *batch = &outer->join.batch; /* if it is an inner table itself */
-    const sk_sql_row *next = outer->queries ? outer->next : first_of(batch);
-    const sk_sql_row *end = outer->queries ? outer->end : next + count_of(batch);
-    if (!outer->queries && count_of(batch) >= width) next = outer->next;
+    const sk_held_row *next = outer->queries ? outer->next : sk_hold_first(batch);
+    const sk_held_row *end = outer->queries ? outer->end : next + sk_hold_count(batch);
+    if (!outer->queries && sk_hold_count(batch) >= width) next = outer->next;
 
     sk_value *values = sk_arena_new(request->arena, sk_value, width);
     if (!values) return sk_no_memory(err);
@@ -146,14 +97,6 @@ static sk_status widen(sk_request *request, lead by, size_t width, sk_error *err
 }
 
 /* ---- The inner cursor ------------------------------------------------------------------------ */
-
-static int compare_rows(const void *a, const void *b, void *column)
-{
-    const sk_sql_row *left = a, *right = b;
-    size_t number = *(const size_t *)column;
-    int order = sk_value_compare(&left->values[number], &right->values[number]);
-    return order ? order : sk_slice_compare(left->key, right->key);
-}
 
 /* The value that the request asks the batch for; NULL if it asks anything else. */
 static const sk_value *value_asked(const sk_join *join, const sk_request *request)
@@ -173,22 +116,8 @@ static const sk_value *value_asked(const sk_join *join, const sk_request *reques
 static void serve(sk_sql_scan *inner, const sk_value *value)
 {
     sk_join *join = &inner->join;
-    const sk_sql_row *rows = first_of(&join->batch);
-    size_t column = join->where[join->joined].column, count = count_of(&join->batch), low = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (sk_value_compare(&rows[middle].values[column], value) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    size_t end = low;
-    while (end < count && sk_value_compare(&rows[end].values[column], value) == 0)
-        end++;
     join->hits++;
-    if (low == end) return;
-    inner->next = rows + low;
-    inner->end = rows + end;
+    sk_hold_find(&inner->next, &inner->end, &join->batch, join->where[join->joined].column, value);
 }
 
 /* Sets the next batch's width by the use that was made of this one. */
@@ -198,7 +127,7 @@ static void retire_batch(sk_join *join)
         join->width = 0;
     else if (join->hits < join->width / GROWTH / 2)
         join->width /= GROWTH;
-    else if (join->batch.bytes < MOST_HELD_BYTES / GROWTH / 2)
+    else if (join->batch.bytes < SK_MOST_HELD_BYTES / GROWTH / 2)
         join->width = SK_MIN(join->width * GROWTH, MOST_WIDTH);
     join->where_count = 0;
 }
@@ -210,18 +139,16 @@ static sk_status fetch_batch(sk_sql_scan *inner, lead by, sk_error *err)
     sk_query *query = &inner->query;
     sk_request *request = &query->request;
     join->hits = 0;
-    free_hold(&join->batch);
+    sk_hold_free(&join->batch);
     SK_TRY(read_ahead(by.outer, join->width, err));
     SK_TRY(widen(request, by, join->width, err));
     SK_TRY(sk_scan_start(inner, err));
-    SK_TRY(fill_hold(&join->batch, query, SIZE_MAX, err));
+    SK_TRY(sk_hold_fill(&join->batch, query, SIZE_MAX, err));
     if (query->row) {
         join->width = join->width > FIRST_WIDTH ? join->width / GROWTH / GROWTH : 0;
         return SIDEKEY_OK;
     }
-    if (count_of(&join->batch))
-        qsort_r(first_of(&join->batch), count_of(&join->batch), sizeof(sk_sql_row), compare_rows,
-                &request->where[by.joined].column);
+    sk_hold_sort(&join->batch, request->where[by.joined].column);
 
     sk_arena older = join->arena;
     join->arena = inner->arena;

@@ -3,9 +3,10 @@
  * At prepare time SQLite offers constraints whose values are mostly unknown. All that can narrow a
  * read are taken, and the planner is tried with stand-in values only to give SQLite a cost for
  * ordering its joins. The real plan is made at each xFilter, from the real values. */
+#include "query/estimate.h"
 #include "sql/sql.h"
 
-enum { ASSUMED_ROWS = 1000000, LOOKUP_COST = 5, MAX_CASED_LETTERS = 6 };
+enum { MAX_CASED_LETTERS = 6 };
 
 static const double LAST_RESORT = 1e50;
 
@@ -213,32 +214,12 @@ bool sk_pushdown_joins(const char *text, size_t column)
 
 /* ---- Preparing ------------------------------------------------------------------------------- */
 
-/* Some value of the column, the lower of two or the higher. */
-static sk_value stand_in(sk_arena *arena, const sk_column *column, int which)
-{
-    sidekey_kind kind = sk_type_kind(column->codec.type);
-    if (kind == SIDEKEY_DATE || kind == SIDEKEY_TIMESTAMP) return sidekey_date(which);
-    if (kind != SIDEKEY_TEXT && kind != SIDEKEY_BLOB) return sidekey_integer(which);
-    size_t size = 1; /* a key field matches only values of its own length */
-    for (size_t i = 0; i < column->step_count; i++)
-        if (column->steps[i].kind == SK_STEP_SLICE && column->steps[i].length)
-            size = column->steps[i].length;
-    char *text = sk_arena_alloc(arena, size);
-    return text ? sidekey_text_n(memset(text, '0' + which, size), size) : sidekey_null();
-}
-
 static sk_status add_stand_in(sk_request *request, const term *by, sk_error *err)
 {
     if (is_limit(by->op)) request->expected++;
     if (is_limit(by->op) || by->column == SK_SQL_AFTER) return SIDEKEY_OK;
-    size_t number = (size_t)by->column - SK_SQL_HIDDEN;
-    const sk_column *column = &request->table->columns[number];
-    sidekey_operator op = (sidekey_operator)operator_of(by->op);
-    int which = op == SIDEKEY_LT || op == SIDEKEY_LE;
-    sk_value values[] = {stand_in(request->arena, column, which),
-                         stand_in(request->arena, column, !which)};
-    size_t count = op == SIDEKEY_IS_NULL || op == SIDEKEY_NOT_NULL ? 0 : 1 + by->list;
-    return sk_request_where(request, number, op, values, count, err);
+    return sk_request_assume(request, (size_t)by->column - SK_SQL_HIDDEN,
+                             (sidekey_operator)operator_of(by->op), by->list, err);
 }
 
 /* Whether a constraint means to SQLite what its operator means to the planner. */
@@ -321,11 +302,9 @@ static sk_status plan_site(pushdown *plan, sk_request *request, sqlite3_index_in
     }
     info->orderByConsumed = plan->order_count > 0;
 
-    double read = SK_MAX(1, best.share * ASSUMED_ROWS), rows = read;
-    for (size_t i = best.points + best.ranged; i < request->where_count; i++)
-        rows /= 4;
-    info->estimatedRows = (sqlite3_int64)SK_MAX(1, rows);
-    info->estimatedCost = read * (best.covered ? 1 : LOOKUP_COST);
+    sk_estimate estimate = sk_path_estimate(&best, request);
+    info->estimatedRows = (sqlite3_int64)estimate.rows;
+    info->estimatedCost = estimate.cost;
     /* Pages must come from one read, so none that SQLite splits at an OR may look cheaper. Nor may
      * one that leaves a MATCH to SQLite. */
     if (plan->pages || request->match_count) info->estimatedCost = 1;

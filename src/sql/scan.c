@@ -35,7 +35,7 @@ int sk_scan_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor)
 
 static void end_query(scan *self)
 {
-    self->current = (sk_sql_row){0};
+    self->current = (sk_held_row){0};
     self->next = self->end = NULL;
     self->queries = false;
     self->setback = NULL;
@@ -118,11 +118,11 @@ sk_status sk_scan_start(scan *self, sk_error *err)
 
 static sk_status advance(scan *self, sk_error *err)
 {
-    self->current = self->next < self->end ? *self->next++ : (sk_sql_row){0};
+    self->current = self->next < self->end ? *self->next++ : (sk_held_row){0};
     if (self->current.values || !self->queries) return SIDEKEY_OK;
     if (self->setback) return (*err = *self->setback).status;
     SK_TRY(sk_query_next(&self->query, err));
-    self->current = (sk_sql_row){self->query.row, self->query.key};
+    self->current = (sk_held_row){self->query.row, self->query.key};
     return SIDEKEY_OK;
 }
 

@@ -2,19 +2,8 @@
 #ifndef SK_SQL_SCAN_H
 #define SK_SQL_SCAN_H
 
+#include "query/hold.h"
 #include "sql/sql.h"
-
-typedef struct sk_sql_row {
-    const sk_value *values; /* as in sk_query */
-    sk_slice key;
-} sk_sql_row;
-
-/* Copies of rows. */
-typedef struct sk_hold {
-    sk_arena arena;
-    sk_buf rows; /* sk_sql_row */
-    size_t bytes;
-} sk_hold;
 
 /* What a cursor that runs again and again has fetched in advance. */
 typedef struct sk_join {
@@ -36,11 +25,11 @@ typedef struct sk_sql_scan {
     size_t site;
     sk_arena arena;
 
-    sk_sql_row current;           /* its values are NULL at the end */
-    const sk_sql_row *next, *end; /* copies that come next, ... */
-    bool queries;                 /* ... and whether the query's own rows follow them */
-    sk_hold ahead;                /* those that another cursor's join made it read early */
-    sk_error *setback;            /* NULL, or what that met, to be reported once it is reached */
+    sk_held_row current;           /* its values are NULL at the end */
+    const sk_held_row *next, *end; /* copies that come next, ... */
+    bool queries;                  /* ... and whether the query's own rows follow them */
+    sk_hold ahead;                 /* those that another cursor's join made it read early */
+    sk_error *setback;             /* NULL, or what that met, to be reported once it is reached */
     sk_join join;
     sk_query query; /* last, as it need not be cleared */
 } sk_sql_scan;
