@@ -12,6 +12,8 @@
 #ifndef SK_STORE_STORE_H
 #define SK_STORE_STORE_H
 
+#include <stdatomic.h>
+
 #include "core/rowkey.h"
 #include "core/stamp.h"
 
@@ -202,7 +204,15 @@ struct sk_store {
     /* Cluster: what its address says of tables that name no choice of their own. */
     sk_maintenance maintenance;
     uint64_t lease_ms;
+    /* NULL, or a flag that ends waits for servers and for the write lock with SIDEKEY_CANCELLED.
+     * Only a program that has the store to itself may set it. */
+    const atomic_bool *cancelled;
 };
+
+static inline bool sk_store_is_cancelled(const sk_store *store)
+{
+    return store->cancelled && *store->cancelled;
+}
 
 struct sk_session {
     const sk_store_ops *ops;

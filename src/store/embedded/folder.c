@@ -103,11 +103,17 @@ sk_status sk_lmdb_commit(sk_lmdb_store *store, MDB_txn *txn, sk_error *err)
 
 /* ---- Locks ----------------------------------------------------------------------------------- */
 
-/* Returns an errno value. */
-static int wait_for_lock(int file)
+/* Returns an errno value. Nothing can end a wait in flock(), so a store that may be cancelled
+ * polls.
+ */
+static int wait_for_lock(int file, const sk_store *store)
 {
-    while (flock(file, LOCK_EX))
-        if (errno != EINTR) return errno;
+    enum { POLL_US = 500 };
+    while (flock(file, LOCK_EX | (store->cancelled ? LOCK_NB : 0))) {
+        if (errno != EINTR && errno != EWOULDBLOCK) return errno;
+        if (sk_store_is_cancelled(store)) return ECANCELED;
+        usleep(POLL_US);
+    }
     return 0;
 }
 
@@ -115,12 +121,13 @@ static int wait_for_lock(int file)
 sk_status sk_lmdb_lock(int *lock, sk_lmdb_store *store, sk_error *err)
 {
     int file = openat(store->folder, DATA_FILE, O_RDONLY | O_CLOEXEC);
-    int code = file < 0 ? errno : wait_for_lock(file);
+    int code = file < 0 ? errno : wait_for_lock(file, &store->base);
     if (!code) {
         *lock = file;
         return SIDEKEY_OK;
     }
     if (file >= 0) close(file);
+    if (code == ECANCELED) return sk_fail(err, SIDEKEY_CANCELLED, "interrupted");
     return sk_fail_errno(err, code, "lock the store %s for writing", store->path);
 }
 
@@ -223,7 +230,7 @@ static sk_status open_folder(sk_lmdb_store *store, const char *path, bool must_e
         return sk_fail(err, SIDEKEY_INVALID, "%s cannot be a store: it is not a folder", path);
     if (store->folder < 0 || !(store->path = realpath(path, NULL)))
         return sk_fail_errno(err, errno, "open the store %s", path);
-    return sk_lmdb_check(store, wait_for_lock(store->folder), err);
+    return sk_lmdb_check(store, wait_for_lock(store->folder, &store->base), err);
 }
 
 sk_status sk_lmdb_find(sk_lmdb_store *store, const char *path, bool must_exist, sk_error *err)

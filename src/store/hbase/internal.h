@@ -109,6 +109,9 @@ typedef struct sk_retry {
  * and otherwise that failure. */
 sk_status sk_retry_pause(sk_retry *retry, sk_hbase_session *session, sk_error *err);
 
+/* False once the deadline has passed, or the store is cancelled. */
+bool sk_may_wait(const sk_hbase_session *session, uint64_t deadline);
+
 /* Puts the table in front of a failure, and says so if it was time that ran out. */
 sk_status sk_table_failure(const sk_hbase *store, const char *table, sk_status status,
                            sk_error *err);

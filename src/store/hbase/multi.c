@@ -348,10 +348,10 @@ static void await_round(sk_multi *multi, uint64_t deadline)
 {
     sk_link *link = &multi->session->link;
     for (bool busy = true; busy;) {
-        bool in_time = sk_ms_until(deadline), progressed = false;
+        bool in_time = sk_may_wait(multi->session, deadline), progressed = false;
         busy = false;
         for (sk_lane *lane = multi->lanes; lane < multi->lanes + multi->lane_count; lane++) {
-            if (lane->call && !in_time) sk_call_wait(lane->call, link, deadline);
+            if (lane->call && !in_time) sk_call_wait(lane->call, link, 0);
             if (lane->call && sk_call_is_done(lane->call)) {
                 if (conclude(multi, lane) && in_time) send_next(multi, lane, false);
                 progressed = true;

@@ -44,9 +44,16 @@ sk_status sk_retry_pause(sk_retry *retry, sk_hbase_session *session, sk_error *e
     uint64_t end = sk_steady_ms() + pause_ms(session->store, retry->failures++);
     /* An attempt with no time left would only hide this failure behind a timeout. */
     if (end + FIRST_PAUSE_MS >= retry->deadline) return SIDEKEY_UNAVAILABLE;
-    while (sk_ms_until(end))
+    while (!sk_store_is_cancelled(&session->store->base)) {
+        if (!sk_ms_until(end)) return SIDEKEY_OK;
         sk_link_drive(&session->link, end);
-    return SIDEKEY_OK;
+    }
+    return sk_fail(err, SIDEKEY_CANCELLED, "interrupted");
+}
+
+bool sk_may_wait(const sk_hbase_session *session, uint64_t deadline)
+{
+    return sk_ms_until(deadline) && !sk_store_is_cancelled(&session->store->base);
 }
 
 sk_status sk_table_failure(const sk_hbase *store, const char *table, sk_status status,

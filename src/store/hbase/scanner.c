@@ -283,7 +283,9 @@ static sk_status accept_answer(sk_slice *cells, sk_scanner *scanner, sk_error *e
 static sk_status receive(sk_slice *cells, sk_scanner *scanner, uint64_t deadline, sk_error *err)
 {
     sk_call *call = scanner->call;
-    sk_call_wait(call, &scanner->session->link, deadline);
+    while (!sk_call_is_done(call) && sk_may_wait(scanner->session, deadline))
+        sk_link_drive(&scanner->session->link, deadline);
+    sk_call_wait(call, &scanner->session->link, 0);
     drop_answer(scanner);
     scanner->answer = call;
     scanner->call = NULL;
