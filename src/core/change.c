@@ -141,7 +141,7 @@ void sk_fold_start(sk_folder *folder, sk_slice key, sk_row_state row)
     folder->key = key;
     folder->before = folder->after = row;
     folder->outcome = (sidekey_outcome){0};
-    folder->conflicted = false;
+    folder->conflicted = folder->vanished = false;
 }
 
 static sk_status refuse(sk_folder *folder, const sk_change *change, sk_status status,
@@ -197,6 +197,7 @@ sk_status sk_fold(sk_folder *folder, const sk_change *change, sk_error *err)
     bool exists = folder->after.exists, holds = true;
     if (exists && change->guard) SK_TRY(check_guard(&holds, folder, change->guard, err));
     if (!holds) return SIDEKEY_OK;
+    folder->vanished |= !exists && change->guard;
     sk_buf *cells = &folder->cells[folder->turn];
     sk_buf_clear(cells);
     if (action != SIDEKEY_DELETE)

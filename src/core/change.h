@@ -44,6 +44,7 @@ typedef struct sk_folder {
     sk_row_state before, after;
     sidekey_outcome outcome; /* of this row's changes so far */
     bool conflicted;         /* a guard did not hold */
+    bool vanished;           /* a guarded change found no row */
 
     sk_decoder required; /* the NOT NULL columns */
     sk_decoder whole;

@@ -8,8 +8,10 @@
 #include "catalog/db.h"
 #include "io/sorter.h"
 
-/* `changes` holds packed changes by row key, and may be cleared. The view has SK_WRITE access. */
-sk_status sk_commit_locked(sidekey_outcome *outcome, const sk_view *view, sk_sorter *changes,
-                           sidekey_on_refusal on_refusal, sk_error *err);
+/* `changes` holds packed changes by row key, and may be cleared. The view has SK_WRITE access.
+ * Rows that are no longer as their guards say are added to `conflicts`, as in sk_writer. If there
+ * is one, nothing is applied. */
+sk_status sk_commit_locked(sidekey_outcome *outcome, sk_buf *conflicts, const sk_view *view,
+                           sk_sorter *changes, sidekey_on_refusal on_refusal, sk_error *err);
 
 #endif

@@ -125,7 +125,8 @@ static sk_status commit_locked(sidekey_outcome *outcome, sk_writer *writer, cons
         SK_TRY(sk_sorter_add(writer->changes, arrivals.next->key, arrivals.next->value, err));
         SK_TRY(advance(&arrivals, err));
     }
-    sk_status status = sk_commit_locked(outcome, view, writer->changes, on_refusal, err);
+    sk_status status =
+        sk_commit_locked(outcome, &writer->conflicts, view, writer->changes, on_refusal, err);
     if (writer->arrivals) /* a move is one change, made of two */
         outcome->applied -= SK_MIN(sk_sorter_count(writer->arrivals), outcome->applied);
     return status;
