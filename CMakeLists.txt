@@ -5,6 +5,7 @@ option(SIDEKEY_DEVELOP "Also build the tests and benchmarks, and fail on warning
 option(SIDEKEY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SIDEKEY_DAEMON "Also build sidekey-serve, which needs ZooKeeper's client and librdkafka" ON)
 option(SIDEKEY_COPROCESSOR "Also build the jars for HBase and Spark, which need a JDK and Maven" ON)
+option(SIDEKEY_POSTGRES "Also build the foreign data wrapper, which needs PostgreSQL's headers" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -110,6 +111,10 @@ if(SIDEKEY_DAEMON)
   target_link_libraries(sidekey-serve PRIVATE sk_cli ${ZOOKEEPER} PkgConfig::rdkafka
                                               PkgConfig::libcrypto)
   add_dependencies(sidekey_cli sidekey-serve)
+endif()
+
+if(SIDEKEY_POSTGRES)
+  add_subdirectory(postgres)
 endif()
 
 # What runs inside region servers is no part of the library.

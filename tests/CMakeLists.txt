@@ -28,6 +28,8 @@ add_library(test_support STATIC ${support})
 target_include_directories(test_support PRIVATE .)
 target_link_libraries(test_support PUBLIC sk_api PkgConfig::cmocka)
 test_programs(api test_support)
+pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
+target_link_libraries(property_test PRIVATE PkgConfig::libpq)
 
 # Tests in hbase/ run the HBase store against the cluster that $SIDEKEY_TEST_HBASE names.
 test_programs(hbase sk_store)

@@ -40,7 +40,9 @@ void open_native(world *w)
 {
     if (sqlite3_open(":memory:", &w->native) ||
         sqlite3_create_collation(w->native, "exact", SQLITE_UTF8, NULL, collate_exactly) ||
-        sqlite3_exec(w->native, "PRAGMA automatic_index = OFF", NULL, NULL, NULL))
+        sqlite3_exec(w->native, "PRAGMA automatic_index = OFF", NULL, NULL, NULL) ||
+        (w->postgres &&
+         sqlite3_exec(w->native, "PRAGMA case_sensitive_like = ON", NULL, NULL, NULL)))
         report(w, "native SQLite: %s", sqlite3_errmsg(w->native));
 }
 
@@ -98,12 +100,16 @@ static void ask_native(world *w, answer *to, const char *text)
 
 /* ---- Sidekey --------------------------------------------------------------------------------- */
 
-static sidekey_stmt *prepare(world *w, const statement *s)
+static void announce_statement(world *w, const statement *s)
 {
     const char *values = "";
     for (size_t i = 0; i < s->value_count; i++)
         values = listed(w, values, ", ", show_value(w, &s->values[i]));
     announce(w, format(w, "%s;%s%s", s->text, *values ? " -- " : "", values));
+}
+
+static sidekey_stmt *prepare(world *w, const statement *s)
+{
     sidekey_stmt *stmt;
     sidekey_error err;
     require(w, sidekey_prepare(&stmt, NULL, w->sql, s->text, &err), &err);
@@ -115,6 +121,8 @@ int64_t change(world *w, side on, const char *script)
 {
     const statement *s = render(w, on, script);
     if (on == NATIVE) return change_native(w, s->text);
+    announce_statement(w, s);
+    if (w->postgres) return change_postgres(w, s);
     sidekey_stmt *stmt = prepare(w, s);
     const sidekey_value *row;
     sidekey_error err;
@@ -130,6 +138,11 @@ void ask(world *w, answer *to, side on, const char *script, const char **token)
     const statement *s = render(w, on, script);
     if (on == NATIVE) {
         ask_native(w, to, s->text);
+        return;
+    }
+    announce_statement(w, s);
+    if (w->postgres) {
+        ask_postgres(w, to, s, token);
         return;
     }
     sidekey_stmt *stmt = prepare(w, s);

@@ -35,9 +35,21 @@ condition any_condition(world *w, size_t on)
     return chance(w, 35) ? equality(w, on) : range(w, on);
 }
 
+const char *dialect(world *w, const char *plain, const char *postgres)
+{
+    return w->postgres ? either(w, postgres, plain) : plain;
+}
+
 const char *sort_script(world *w, sort_key key)
 {
     return format(w, "%s%s", w->columns[key.column].name, key.descending ? " DESC" : "");
+}
+
+const char *order_script(world *w, sort_key key)
+{
+    if (!w->postgres) return sort_script(w, key);
+    return format(w, "%s NULLS %s", sort_script(w, key),
+                  key.descending == key.nulls_high ? "FIRST" : "LAST");
 }
 
 const char *test_script(world *w, const char *name, const condition *c, const char *values)
@@ -46,17 +58,25 @@ const char *test_script(world *w, const char *name, const condition *c, const ch
     if (c->op == SIDEKEY_IS_NULL) return format(w, "%s IS NULL", name);
     if (c->op == SIDEKEY_NOT_NULL) return format(w, "%s IS NOT NULL", name);
     if (c->value_count == 1) return format(w, "%s %s %s", name, SYMBOLS[c->op], values);
+    if (!c->value_count)
+        return format(w, "%s %s", name,
+                      c->op == SIDEKEY_EQ ? dialect(w, "IN ()", "= ANY ('{}')")
+                                          : dialect(w, "NOT IN ()", "<> ALL ('{}')"));
     return format(w, "%s %s (%s)", name, c->op == SIDEKEY_EQ ? "IN" : "NOT IN", values);
 }
 
 /* SQL has no test for a prefix of bytes, but their hex has one. */
 static const char *prefix_script(world *w, const char *name, const condition *c)
 {
+    const column *on = &w->columns[c->column];
     const char *tests = "FALSE";
     for (size_t i = 0; i < c->value_count; i++) {
         const char *prefix = native_literal(w, c->values[i]);
-        tests = format(w, "%s OR %s IS NOT NULL AND instr('^' || hex(%s), '^' || hex(%s))", tests,
-                       prefix, name, prefix);
+        const char *plain = format(w, "%s IS NOT NULL AND instr('^' || hex(%s), '^' || hex(%s))",
+                                   prefix, name, prefix);
+        tests = format(w, "%s OR %s", tests,
+                       w->postgres ? either(w, postgres_prefix(w, name, on, c->values[i]), plain)
+                                   : plain);
     }
     return format(w, "(%s IS NOT NULL AND (%s))", name, tests);
 }
@@ -79,7 +99,10 @@ static const char *pattern_script(world *w, const char *name, const column *on)
         {"GLOB", "*"}, {"GLOB", "*"}, {"GLOB", "?"},  {"NOT LIKE", "%"},
     };
     static const int LENGTHS[] = {0, 1, 1, 2, 3, 280};
-    const char *const *ending = PICK(w, ENDINGS);
+    const char *const *ending;
+    do
+        ending = PICK(w, ENDINGS);
+    while (w->postgres && strcmp(ending[0], "GLOB") == 0);
     const char *value = native_literal(w, probe_for(w, on));
     sidekey_value pattern = evaluate(
         w, format(w, "quote(substr(%s, 1, %d) || '%s')", value, PICK(w, LENGTHS), ending[1]));
@@ -88,7 +111,8 @@ static const char *pattern_script(world *w, const char *name, const column *on)
 
 static const char *term_script(world *w, const char *table, size_t place)
 {
-    static const char *const OPERATORS[] = {"=", "<", ">=", "IS", "IS NOT"};
+    static const char *const OPERATORS[] = {"=", "<", ">=", "IS NOT DISTINCT FROM",
+                                            "IS DISTINCT FROM"};
     const column *on = &w->columns[place];
     const char *name = format(w, "%s%s", table, on->name);
     if (on->type->family->kind == SIDEKEY_TEXT && chance(w, 30)) return pattern_script(w, name, on);

@@ -6,6 +6,8 @@
  *     SIDEKEY_CHURN   how often indexes come and go, from 0 to 100: lower it where that is slow
  *     SIDEKEY_TRACE   1 prints every statement
  *
+ *     SIDEKEY_TEST_POSTGRES   the address of a server to send the SQL through: see postgres.c
+ *
  * A replay needs the same SIDEKEY_STEPS and SIDEKEY_CHURN. */
 #include "property.h"
 
@@ -113,11 +115,14 @@ static void indexes_change_no_answer(void **state)
                   first + seeds - 1, steps);
     bool takes_local = !f->on_hbase || f->coprocessed;
     uint64_t features[FEATURE_COUNT] = {0};
+    const char *through = getenv("SIDEKEY_TEST_POSTGRES");
+    struct pg_conn *postgres = through ? open_postgres(through, f->store) : NULL;
     for (uint64_t seed = first; seed < first + seeds; seed++) {
         world w = {.seed = seed,
                    .random = seed,
                    .db = f->db,
                    .sql = f->sql,
+                   .postgres = postgres,
                    .churn = churn,
                    .on_hbase = f->on_hbase,
                    .coprocessed = f->coprocessed,
@@ -126,6 +131,7 @@ static void indexes_change_no_answer(void **state)
                    .features = features};
         run_seed(&w, steps);
     }
+    close_postgres(postgres);
     for (size_t i = 0; i < FEATURE_COUNT; i++) {
         print_message("%8" PRIu64 " %s\n", features[i], FEATURE_NAMES[i]);
         bool due = seeds >= 10 && seeds * steps >= STEPS_TO_COVER &&

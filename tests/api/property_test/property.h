@@ -3,7 +3,9 @@
  *
  * All three are driven by one text, a *script*: SQL in which @ stands for the table, and in which
  * either() marks what Sidekey and SQLite spell differently. Native SQLite holds times as their
- * text, and decimals as their text under a collation of this test's own. */
+ * text, and decimals as their text under a collation of this test's own.
+ *
+ * With $SIDEKEY_TEST_POSTGRES, Sidekey's SQL runs through that server, and in its dialect. */
 #ifndef PROPERTY_H
 #define PROPERTY_H
 
@@ -63,6 +65,7 @@ typedef struct condition {
 typedef struct sort_key {
     size_t column;
     bool descending;
+    bool nulls_high; /* as only PostgreSQL can ask */
 } sort_key;
 
 typedef struct index_model {
@@ -101,7 +104,8 @@ typedef struct world {
     sidekey_db *db;
     sidekey_sql *sql;
     sqlite3 *native;
-    const char *tables[3]; /* by side */
+    struct pg_conn *postgres; /* NULL unless SQL goes through it */
+    const char *tables[3];    /* by side */
     const char *definition;
     column columns[MAX_COLUMNS]; /* the key, then any fields, cells and generated columns */
     size_t column_count;
@@ -185,6 +189,26 @@ void ask(world *w, answer *to, side on, const char *script, const char **token);
 /* Checks that `got` is `limit` rows of `expected` from `offset` on, and empties it. */
 void check_answer(world *w, answer *got, const answer *expected, size_t offset, size_t limit);
 
+/* ---- postgres.c: Sidekey's side through PostgreSQL ------------------------------------------- */
+
+/* Connects to a schema of its own, with a server for the store. */
+struct pg_conn *open_postgres(const char *address, const char *store);
+void close_postgres(struct pg_conn *connection);
+void import_tables(world *w);
+
+/* Whether the way to Sidekey has the value: any, but for PostgreSQL. */
+bool can_say(world *w, const column *of, sample value);
+
+/* constant() in PostgreSQL's dialect. */
+const char *postgres_constant(world *w, const column *of, sample value);
+
+/* A test, never NULL, for whether a column that is not NULL starts with the value. It has no marks.
+ */
+const char *postgres_prefix(world *w, const char *name, const column *of, sample value);
+
+int64_t change_postgres(world *w, const statement *s);
+void ask_postgres(world *w, answer *to, const statement *s, const char **token);
+
 /* ---- The steps: schema.c, conditions.c, writes.c, queries.c, reports.c and hot.c ------------- */
 
 void create_tables(world *w);
@@ -197,7 +221,12 @@ condition any_condition(world *w, size_t on);
 condition equality(world *w, size_t on);
 condition range(world *w, size_t on);
 
+/* `plain` for SQLite, native or Sidekey's, and `postgres` for PostgreSQL. */
+const char *dialect(world *w, const char *plain, const char *postgres);
+
+/* For an index, and for a query. */
 const char *sort_script(world *w, sort_key key);
+const char *order_script(world *w, sort_key key);
 
 /* A condition other than a prefix, on a name and with a list of values already spelt. */
 const char *test_script(world *w, const char *name, const condition *c, const char *values);

@@ -17,10 +17,11 @@ static void add_condition(query *q, condition c)
     if (q->where_count < MAX_CONDITIONS) q->where[q->where_count++] = c;
 }
 
-static void add_order(query *q, sort_key key)
+static void add_order(world *w, query *q, sort_key key)
 {
     for (size_t i = 0; i < q->order_count; i++)
         if (q->order[i].column == key.column) return;
+    key.nulls_high = w->postgres && chance(w, q->order_count ? 25 : 50);
     q->order[q->order_count++] = key;
 }
 
@@ -41,7 +42,7 @@ static void aim(world *w, query *q, const index_model *index)
     for (size_t i = chance(w, 80) ? bound : 0; i <= index->key_count && chance(w, 75); i++) {
         sort_key key = i < index->key_count ? index->keys[i] : (sort_key){0};
         key.descending ^= backward ^ chance(w, 10);
-        add_order(q, key);
+        add_order(w, q, key);
     }
     if (chance(w, 50)) return;
     q->columns[q->column_count++] = 0;
@@ -67,7 +68,7 @@ static query any_query(world *w)
         add_condition(&q, any_condition(w, any_column(w)));
     while (chance(w, 25)) {
         size_t place = any_column(w);
-        add_order(&q, (sort_key){place, chance(w, 50)});
+        add_order(w, &q, (sort_key){place, chance(w, 50)});
     }
     if (q.column_count) return q;
     for (size_t i = 0; i < w->column_count; i++)
@@ -88,7 +89,7 @@ static const char *query_script(world *w, const query *q, const char *extra, con
         where = listed(w, where, " AND ", condition_script(w, "", &q->where[i]));
     if (term) where = listed(w, where, " AND ", term);
     for (size_t i = 0; i < q->order_count; i++)
-        order = listed(w, order, ", ", sort_script(w, q->order[i]));
+        order = listed(w, order, ", ", order_script(w, q->order[i]));
     if (*order) order = format(w, " ORDER BY %s", order);
     return format(w, "SELECT %s%s FROM @%s%s%s", columns,
                   either(w, extra, format(w, ", dense_rank() OVER (%s)", order)),
@@ -224,9 +225,21 @@ static void ask_by_api(world *w, side on, const query *q, const answer *expected
 
 /* ---- Steps ----------------------------------------------------------------------------------- */
 
+static bool has_high_nulls(const query *q, size_t from)
+{
+    for (size_t i = from; i < q->order_count; i++)
+        if (q->order[i].nulls_high) return true;
+    return false;
+}
+
+static bool needs_sql(const query *q)
+{
+    return q->more || has_high_nulls(q, 0);
+}
+
 static void ask_in_pages(world *w, side on, const query *q, const answer *expected)
 {
-    bool in_sql = q->more || chance(w, 50);
+    bool in_sql = needs_sql(q) || chance(w, 50);
     size_t total = row_count(expected);
     size_t change_after = on == INDEXED && chance(w, w->churn) ? below(w, total) : SIZE_MAX;
     const char *token = "";
@@ -249,8 +262,9 @@ static void ask_every_way(world *w, const query *q)
     ask(w, &expected, NATIVE, query_script(w, q, "", NULL), NULL);
     for (side on = INDEXED; on <= TWIN; on++) {
         ask_in_sql(w, on, q, &expected);
-        if (!q->more) ask_by_api(w, on, q, &expected);
-        if (chance(w, on == INDEXED ? 30 : 10)) ask_in_pages(w, on, q, &expected);
+        if (!needs_sql(q)) ask_by_api(w, on, q, &expected);
+        if (chance(w, on == INDEXED ? 30 : 10) && !has_high_nulls(q, 1))
+            ask_in_pages(w, on, q, &expected);
     }
     sk_buf_free(&expected.rows);
 }

@@ -11,12 +11,22 @@ static bool is_number(const column *c)
     return kind_of(c) == SIDEKEY_INTEGER || kind_of(c) == SIDEKEY_DOUBLE;
 }
 
+/* PostgreSQL compares a real by its bits and an integer with a double as a double, and never text
+ * with bytes. */
+static bool differs_in_postgres(const column *a, const column *b)
+{
+    if (kind_of(a) == SIDEKEY_DOUBLE || kind_of(b) == SIDEKEY_DOUBLE)
+        return strcmp(a->type->name, b->type->name) != 0;
+    return (kind_of(a) == SIDEKEY_BLOB) != (kind_of(b) == SIDEKEY_BLOB);
+}
+
 /* An operand to compare with `other`, as native SQLite must be told; NULL if they do not go
  * together. */
 static const char *operand(world *w, const char *table, const column *c, const column *other)
 {
     const char *name = format(w, "%s%s", table, c->name);
     sidekey_kind kind = kind_of(c), other_kind = kind_of(other);
+    if (w->postgres && differs_in_postgres(c, other)) return NULL;
     if (kind == other_kind || (is_number(c) && is_number(other))) return name;
     if (kind == SIDEKEY_INTEGER && other_kind == SIDEKEY_DECIMAL)
         return either(w, name, format(w, "CAST(%s AS TEXT) COLLATE exact", name));
@@ -32,7 +42,7 @@ static const char *operand(world *w, const char *table, const column *c, const c
 
 static const char *join_script(world *w)
 {
-    static const char *const OPERATORS[] = {"=", "=", "=", "IS", "<", ">="};
+    static const char *const OPERATORS[] = {"=", "=", "=", "IS NOT DISTINCT FROM", "<", ">="};
     const column *x = &w->columns[any_column(w)], *y;
     do
         y = &w->columns[any_column(w)];
@@ -57,7 +67,7 @@ static const char *join_script(world *w)
 static const char *sum_script(world *w, const column *c)
 {
     if (strcmp(c->type->name, "DECIMAL(12,2)") == 0)
-        return either(w, format(w, "CAST(sum(%s) * 100 AS INTEGER)", c->name),
+        return either(w, format(w, "CAST(sum(%s) * 100 AS BIGINT)", c->name),
                       format(w, "sum(CAST(replace(%s, '.', '') AS INTEGER))", c->name));
     bool is_small = kind_of(c) == SIDEKEY_INTEGER && strcmp(c->type->name, "BIGINT") != 0;
     return format(w, "%s(%s)", is_small ? "sum" : "count", c->name);
@@ -71,13 +81,14 @@ static const char *having_script(world *w, const column *c)
     bool by_value = kind == SIDEKEY_DECIMAL || kind == SIDEKEY_DATE || kind == SIDEKEY_TIMESTAMP;
     return format(w, " HAVING max(%s)%s >= %s", c->name,
                   either(w, "", kind == SIDEKEY_DECIMAL ? " COLLATE exact" : ""),
-                  by_value ? constant(w, c, value) : native_literal(w, value));
+                  by_value || w->postgres ? constant(w, c, value) : native_literal(w, value));
 }
 
 static const char *aggregate_script(world *w)
 {
     const column *c = &w->columns[any_column(w)];
-    const char *group = w->columns[any_column(w)].name, *x = c->name;
+    sort_key key = {any_column(w)};
+    const char *group = w->columns[key.column].name, *x = c->name;
     const char *where = chance(w, 25) ? "" : format(w, " WHERE %s", predicate_script(w, "", 1));
     const char *no_rank = either(w, "", ", 0");
     switch (below(w, 5)) {
@@ -88,7 +99,9 @@ static const char *aggregate_script(world *w)
     case 2: return format(w, "SELECT DISTINCT %s, %s%s FROM @%s", group, x, no_rank, where);
     default: break;
     }
-    const char *order = format(w, "ORDER BY %s%s", group, chance(w, 40) ? " DESC" : "");
+    key.descending = chance(w, 40);
+    key.nulls_high = w->postgres && chance(w, 50);
+    const char *order = format(w, "ORDER BY %s", order_script(w, key));
     return format(
         w,
         "SELECT %s, count(*), count(DISTINCT %s), min(%s), max(%s), %s%s FROM @%s GROUP BY %s%s %s",

@@ -347,6 +347,7 @@ sidekey_value api_value(world *w, const column *of, sample value)
 
 const char *constant(world *w, const column *of, sample value)
 {
+    if (w->postgres) return postgres_constant(w, of, value);
     if (chance(w, 25)) return parameter(w, api_value(w, of, value), native_literal(w, value));
     return either(w, any_literal(w, value), native_literal(w, value));
 }
@@ -371,6 +372,9 @@ sample probe_for(world *w, const column *of)
 {
     const family *values = of->type->family;
     if (chance(w, 2)) return NULL_SAMPLE;
-    if (chance(w, 20)) return values->samples[below(w, values->sample_count)];
+    if (chance(w, 20)) {
+        sample any = values->samples[below(w, values->sample_count)];
+        if (can_say(w, of, any)) return any;
+    }
     return of->pool_size ? of->pool[below(w, of->pool_size)] : value_in_rows(w, of);
 }

@@ -62,7 +62,8 @@ static void add_plain_key(world *w, definitions *d)
     define(w, d, key, format(w, "PRIMARY KEY ENCODING %s", of->encoding), "PRIMARY KEY");
     bool is_bytes = of->family->kind == SIDEKEY_TEXT || of->family->kind == SIDEKEY_BLOB;
     for (size_t i = 0; i < of->family->sample_count; i++) /* a key is never empty */
-        if (of->family->samples[i].tier <= (is_bytes ? 0 : of->tier))
+        if (of->family->samples[i].tier <= (is_bytes ? 0 : of->tier) &&
+            can_say(w, key, of->family->samples[i]))
             key->pool[key->pool_size++] = of->family->samples[i];
     for (int i = 0; i < 120; i++)
         add_to_pool(w, key, ordinary_key(w, of, i));
@@ -209,6 +210,7 @@ static void add_key_with_fields(world *w, definitions *d)
     column *second = add_column(w, type_named(fields[1].type), SIDEKEY_FROM_FIELD);
     for (const piece *a = fields[0].pieces; a->bytes; a++) {
         for (const piece *b = fields[1].pieces; b->bytes; b++) {
+            if (!can_say(w, second, (sample){0, b->literal})) continue;
             add_to_pool(w, key, format(w, "%s%s%s'", SHAPES[shape].opening, a->bytes, b->bytes));
             add_to_pool(w, first, a->literal);
             add_to_pool(w, second, b->literal);
@@ -228,7 +230,7 @@ static const column *add_cell(world *w, definitions *d, const type *of)
     size_t count = of->family->sample_count, size = 2 + below(w, 8), at = below(w, count);
     for (bool run = chance(w, 50); cell->pool_size < size;
          at = run ? (at + 1) % count : below(w, count))
-        if (of->family->samples[at].tier <= of->tier)
+        if (of->family->samples[at].tier <= of->tier && can_say(w, cell, of->family->samples[at]))
             cell->pool[cell->pool_size++] = of->family->samples[at];
     const char *place = chance(w, 20) ? format(w, "FROM 'e:%s' ", cell->name) : "";
     define(w, d, cell, format(w, "%sENCODING %s", place, of->encoding), "");
@@ -299,6 +301,7 @@ void create_tables(world *w)
     run_ddl(w, w->definition);
     run_ddl(w, render(w, TWIN, script)->text);
     change(w, NATIVE, script);
+    if (w->postgres) import_tables(w);
 }
 
 void drop_tables(world *w)

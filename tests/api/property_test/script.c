@@ -80,7 +80,7 @@ const statement *render(world *w, side on, const char *script)
             at = strchr(at, CLOSE);
         } else if (*at == PARAMETER) {
             made->values[made->value_count++] = w->parameters[strtoul(at + 1, NULL, 10)];
-            sk_buf_add_byte(&text, '?');
+            sk_buf_printf(&text, w->postgres ? "$%zu" : "?%zu", made->value_count);
             at = strchr(at, CLOSE);
         } else if (*at == '@') {
             sk_buf_add_str(&text, w->tables[on]);

@@ -83,7 +83,7 @@ static const char *any_insert(world *w)
 {
     static const char *const VERBS[] = {"INSERT", "INSERT OR REPLACE", "REPLACE",
                                         "INSERT OR IGNORE"};
-    return PICK(w, VERBS);
+    return w->postgres ? VERBS[0] : PICK(w, VERBS);
 }
 
 static const char *insert_values(world *w)
@@ -146,7 +146,7 @@ static const char *update_key(world *w)
     const char *set = format(w, "k = %s", any_key(w));
     if (chance(w, 50)) set = format(w, "%s, %s", set, assignment(w, any_cell(w)));
     if (chance(w, 20)) return format(w, "UPDATE @ SET %s WHERE %s", set, narrow_predicate(w));
-    const char *clause = chance(w, 50) ? " OR REPLACE" : "";
+    const char *clause = chance(w, 50) && !w->postgres ? " OR REPLACE" : "";
     return format(w, "UPDATE%s @ SET %s WHERE k = %s", clause, set, any_key(w));
 }
 
@@ -162,6 +162,8 @@ static void write_in_sql(world *w)
         update_cells,  update_cells,  update_key,    delete_rows,
     };
     const char *script = PICK(w, WRITES)(w);
+    if (w->postgres && strncmp(script, "INSERT", 6) == 0 && chance(w, 50))
+        script = format(w, "%s ON CONFLICT DO NOTHING", script);
     int64_t expected = change(w, NATIVE, script);
     for (side on = INDEXED; on <= TWIN; on++) {
         int64_t got = change(w, on, script);
