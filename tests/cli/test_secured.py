@@ -3,14 +3,14 @@
 import re
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 from daemons import Daemons
-from harness import Sidekey, finish, send, wait_until
+from harness import PATIENCE, Sidekey, finish, send, wait_until
 from java_client import JavaClient
 from secured import (
     PASSWORD,
@@ -205,6 +205,26 @@ def test_the_owner_of_a_table_indexes_it_without_wider_rights(scene: Scene) -> N
 
 
 @pytest.mark.slow
+def test_local_and_hot_indexes_serve_a_reader(scene: Scene) -> None:
+    scene.java("create", "mixed")
+    scene.java("encrypt", "mixed")
+    scene.java("grant", "mixed", "reader", "R")
+    scene.admin.sql(
+        "CREATE TABLE mixed (k TEXT PRIMARY KEY, owner TEXT FROM KEY slice(0, 2), g TEXT, n BIGINT);"
+        "INSERT INTO mixed (k, g, n) VALUES ('u1a', 'x', 1);"
+        "CREATE LOCAL INDEX near ON mixed (owner, g);"
+        "CREATE INDEX warm ON mixed (n) INCLUDE (g) WITH (cover = 'hot', maintenance = 'client')"
+    )
+    reader = scene.cluster.sidekey("reader")
+    for index, condition in (("near", "owner = 'u1' AND g = 'x'"), ("warm", "n = 1")):
+        query = f"SELECT k, g, n FROM mixed WHERE {condition}"
+        assert reader.uses(index, query) and reader.rows(query) == [["u1a", "x", "1"]]
+    assert scene.admin.records("grants", "mixed") == []
+    assert len(scene.encryption("mixed")) == 4  # a cipher and a key for each family
+    assert [scene.grants(table) for table in scene.tables_of("warm")] == [scene.grants("mixed")] * 2
+
+
+@pytest.mark.slow
 def test_a_reader_notices_what_makes_an_index_outdated(scene: Scene) -> None:
     scene.adopt("aging")
     scene.java("grant", "aging", "reader", "R")
@@ -289,12 +309,18 @@ def test_a_long_run_renews_its_ticket(
         monkeypatch.setenv("KRB5CCNAME", kdc.kinit(tmp_path / "tickets", "reader", "-r", "1h"))
         sidekey = scene.cluster.sidekey("reader" if source == "keytab" else None)
         session, log = sidekey.start("sql"), kdc.folder / "kdc.log"
-        start, first_expiry = len(log.read_text()), time.time() + life
-        issue = ".* ISSUE: .* reader@TEST.LOCAL for krbtgt"
-        while time.time() < first_expiry or len({*re.findall(issue, log.read_text()[start:])}) < 2:
-            assert session.poll() is None
-            send(session, BY_G + ";\n")
-            time.sleep(0.5)
+
+        def query_until(condition: Callable[[], object]) -> None:
+            deadline = time.monotonic() + PATIENCE
+            while not condition():
+                assert session.poll() is None and time.monotonic() < deadline
+                send(session, BY_G + ";\n")
+                time.sleep(0.5)
+
+        first_expiry = time.time() + life
+        query_until(lambda: time.time() > first_expiry)
+        seen, issue = len(log.read_text()), "ISSUE: .* reader@TEST.LOCAL for krbtgt"
+        query_until(lambda: re.search(issue, log.read_text()[seen:]))
         assert finish(session).status == 0
         assert len(sidekey.rows(BY_G)) == 2
     finally:
