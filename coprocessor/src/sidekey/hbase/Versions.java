@@ -18,6 +18,9 @@ import org.apache.hadoop.hbase.client.PackagePrivateFieldAccessor;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.filter.Filter;
 import org.apache.hadoop.hbase.filter.FilterList;
+import org.apache.hadoop.hbase.regionserver.HStore;
+import org.apache.hadoop.hbase.regionserver.InternalScanner;
+import org.apache.hadoop.hbase.regionserver.KeyValueScanner;
 import org.apache.hadoop.hbase.regionserver.Region;
 import org.apache.hadoop.hbase.regionserver.RegionScanner;
 import org.apache.hadoop.hbase.util.Bytes;
@@ -107,11 +110,23 @@ final class Versions {
   /** Adds a row's versions, and returns whether it has any. */
   boolean addStored(Packer out, byte[] row, Columns columns, boolean deep) throws IOException {
     Scan scan = raw(ofRow(row), new VersionFilter(columns, deep));
-    if (columns.isEverything()) whole(scan);
-    else columns.families().forEach(scan::addFamily);
+    boolean any = false;
+    for (byte[] family : columns.isEverything() ? families : columns.families())
+      any |= addStored(out, row, (HStore) region.getStore(family), scan);
+    return any;
+  }
+
+  /**
+   * Every indexed write pays for this, and most find nothing. So it asks the store itself, and
+   * spares the locks, hooks, metrics and tracing of a region's scanner.
+   */
+  private boolean addStored(Packer out, byte[] row, HStore store, Scan scan) throws IOException {
+    if (store == null) return false;
     List<Cell> cells = new ArrayList<>();
-    try (RegionScanner scanner = region.getScanner(scan)) {
-      scanner.next(cells);
+    try (KeyValueScanner scanner = store.getScanner(scan, null, Long.MAX_VALUE)) {
+      boolean more = true;
+      while (more && scanner.peek() != null && CellUtil.matchingRows(scanner.peek(), row))
+        more = ((InternalScanner) scanner).next(cells);
       addWithShadowed(out, cells);
     }
     return !cells.isEmpty();
