@@ -67,6 +67,10 @@ sk_status sk_online_create_table(sk_table *table, sk_definer *self, const char *
 /* Fails with SIDEKEY_INVALID, and the reason, unless the table can have this local index. */
 sk_status sk_online_check_local(sk_definer *self, const sk_index *index, sk_error *err);
 
+/* Drops the guests that belong to no index, as a restore or a clone leaves them. An index is saved
+ * before its family is added, so the layout must have been read before the view's table. */
+sk_status sk_online_drop_strays(sk_definer *self, const sk_layout *layout, sk_error *err);
+
 /* ---- online_set_up.c ------------------------------------------------------------------------- */
 
 /* Adds the start of a name, in bytes that HBase takes anywhere, and an underscore. */

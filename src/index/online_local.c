@@ -1,4 +1,4 @@
-/* Whether a table on a cluster can have a local index. */
+/* Makes a table on a cluster ready for a local index. */
 #include "core/local.h"
 #include "index/installation.h"
 #include "index/online.h"
@@ -41,4 +41,25 @@ sk_status sk_online_check_local(sk_definer *self, const sk_index *index, sk_erro
     for (size_t i = 1; i < count; i++)
         if (sk_local_is_cut(index->local, regions[i].start) && !cuts++) first = regions[i].start;
     return cuts ? refuse_boundaries(table, index, first, cuts, err) : SIDEKEY_OK;
+}
+
+static bool is_claimed(const sk_table *table, sk_slice family)
+{
+    for (const sk_index *index = table->indexes; index < table->indexes + table->index_count;
+         index++)
+        if (index->stored.guest && sk_slice_equal(index->stored.cells[0].family, family))
+            return true;
+    return false;
+}
+
+sk_status sk_online_drop_strays(sk_definer *self, const sk_layout *layout, sk_error *err)
+{
+    sk_session *session = self->view.session;
+    for (size_t i = 0; i < layout->guest_count; i++) {
+        sk_cell_name cell = {sk_slice_str(layout->guests[i].name)};
+        sk_stored_table stray = {self->view.table->stored.name, 0, &cell, 1, .guest = true};
+        if (!is_claimed(self->view.table, cell.family))
+            SK_TRY(session->ops->drop_table(session, &stray, err));
+    }
+    return SIDEKEY_OK;
 }

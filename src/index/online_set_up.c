@@ -136,6 +136,7 @@ sk_status sk_online_set_up(sk_definer *self, const char *name, sk_index index, s
 
     index.state = SK_INDEX_IDLE;
     SK_TRY(sk_definer_save_index(self, name, &index, &ttls, err));
+    if (sk_index_is_local(&index)) SK_TRY(sk_online_drop_strays(self, &layout, err));
     sk_status status = create_tables(&index, self, &blueprint, err);
     if (!status) status = sk_access_bestow(&self->view, &index, err);
     index.state = SK_INDEX_ANNOUNCING;

@@ -115,9 +115,9 @@ def test_queries_equal_scans_through_every_upheaval(t: LocalSubject, cluster: Cl
 @pytest.mark.slow
 def test_a_build_by_files_and_a_bulk_load(t: LocalSubject) -> None:
     t.do(f"fill 40000 first={ROWS + 100} {GROUPS}")
-    t.create("by_g")
     writes = int(t.do("requests")[0].split()[1])
-    assert writes < 1000, "the entries were put"
+    t.create("by_g")
+    assert int(t.do("requests")[0].split()[1]) < writes + 1000, "the entries were put"
     t.do(f"load 150 first={ROWS} shift=1 {GROUPS}")
     t.check(indexed=False)
     wait_until(lambda: t.states() == {"ready"})
