@@ -1,10 +1,8 @@
 package sidekey.hbase;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -26,7 +24,7 @@ final class IndexedRegion {
   final Guests guests;
   final Versions versions;
   final Mailbox mailbox; // null but in the table's first region
-  final Map<ByteBuffer, Round> locks = new ConcurrentHashMap<>();
+  final RowLocks locks = new RowLocks();
   final Set<Round> rounds = ConcurrentHashMap.newKeySet();
 
   /**
@@ -104,8 +102,7 @@ final class IndexedRegion {
   /** Returns once every write that is under way now has failed, or is visible. */
   void awaitWrites() throws IOException {
     long deadline = Failures.steadyMs() + Failures.PATIENCE_MS;
-    for (Round round : new ArrayList<>(rounds))
-      round.awaitRelease(deadline, "an earlier write is still under way");
+    for (Round round : new ArrayList<>(rounds)) round.awaitRelease(deadline);
     region.getMVCC().await();
   }
 

@@ -41,23 +41,21 @@ final class Round {
   /** HBase's own lock is shared among plain writes. Rows must be locked in rising order. */
   void lock(byte[] row) throws IOException {
     ByteBuffer key = ByteBuffer.wrap(row);
-    long deadline = Failures.steadyMs() + Failures.PATIENCE_MS;
-    for (Round owner; (owner = region.locks.putIfAbsent(key, this)) != null; )
-      owner.awaitRelease(deadline, "another write holds the row");
+    region.locks.lock(key);
     locked.add(key);
   }
 
-  void awaitRelease(long deadline, String complaint) throws IOException {
+  void awaitRelease(long deadline) throws IOException {
     try {
       if (!released.await(deadline - Failures.steadyMs(), TimeUnit.MILLISECONDS))
-        throw Failures.passing(complaint);
+        throw Failures.passing("an earlier write is still under way");
     } catch (InterruptedException e) {
       throw Failures.interrupted();
     }
   }
 
   void release() {
-    for (ByteBuffer key : locked) region.locks.remove(key);
+    locked.forEach(region.locks::unlock);
     locked.clear();
     region.rounds.remove(this);
     released.countDown();
