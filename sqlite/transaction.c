@@ -55,13 +55,15 @@ sk_status transaction_admit(const sk_table **target, host *self, const sk_table 
                             sk_error *err)
 {
     sidekey_stmt *stmt = &self->transaction.stmt;
-    *target = stmt->target && running_writes(self) ? stmt->target : NULL;
+    *target = NULL;
+    if (!stmt->target) return SIDEKEY_OK;
     if (self->transaction.changes && stmt->target->stored.id == table->stored.id)
         return sk_fail(err, SIDEKEY_INVALID,
                        "a transaction cannot read table %s once it has changed it: commit first, "
                        "or use autocommit",
                        table->name);
-    if (!*target) return SIDEKEY_OK;
+    if (!running_writes(self)) return SIDEKEY_OK;
+    *target = stmt->target;
     SK_TRY(open_writer(self, err));
     return sk_writer_lock(&stmt->writer, err);
 }

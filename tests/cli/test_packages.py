@@ -195,6 +195,11 @@ def test_the_packages_run_the_demo(
     assert [name for name in packages if re.search(DAEMONS_LIBRARIES, needs(name))] == [
         "sidekey-serve"
     ]
+    module = Path(run("pg_config", "--pkglibdir").strip(), "sidekey_fdw.so")
+    [wrapper] = (path for name, path in packages.items() if name.startswith("postgresql-"))
+    assert f" .{module}\n" in run("dpkg-deb", "--contents", wrapper)
+    assert "/sidekey-spark.jar\n" in run("dpkg-deb", "--contents", packages["sidekey-spark"])
+
     run("dpkg-deb", "--extract", packages["sidekey"], tmp_path)
     assert "sidekey-serve" in run(tmp_path / "usr" / "bin" / "sidekey", "serve", status=2)
     check_job(run(*job(tmp_path / "usr", namespace), cwd=tmp_path, ROWS="6500"))
@@ -222,6 +227,17 @@ cc $examples/c/orders.c $(pkg-config --cflags --libs sidekey) -o orders
 ./orders shop u1
 /usr/bin/python3 $examples/sqlite/orders.py shop
 systemd-analyze verify sidekey.service
+
+server="unshare --map-user=nobody --map-group=nogroup $(pg_config --bindir)" # it refuses root
+$server/initdb --no-sync data
+$server/postgres --single -D data postgres <<END
+CREATE EXTENSION sidekey_fdw
+CREATE SERVER shop FOREIGN DATA WRAPPER sidekey_fdw OPTIONS (store '$PWD/shop')
+IMPORT FOREIGN SCHEMA sidekey FROM SERVER shop INTO public
+SELECT sum(amount) FROM orders
+END
+dpkg --purge $(for file in "$packages"/*.deb; do dpkg-deb --field "$file" Package; done)
+test ! -e /usr/lib/sidekey
 """
 
 
@@ -236,7 +252,7 @@ def test_dpkg_installs_the_packages(
         ROWS="10000",
     )
     check_job(shown)
-    assert PAGES in shown and "PAID: 3690.24" in shown
+    assert PAGES in shown and "PAID: 3690.24" in shown and 'sum = "4504.89"' in shown
 
 
 @hbase

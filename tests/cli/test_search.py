@@ -11,6 +11,7 @@ from harness import Sidekey, wait_until
 from java_client import JavaClient
 from nodes import Cluster
 from search_server import SearchServer, create_index, found, keys, quote
+from sqlite_host import Host
 from workload import GROUPS, Connection, Fill, key_of
 
 NAMES = {
@@ -107,6 +108,10 @@ def test_match_finds_words_and_follows_writes(
     assert "t: async search index names (name MATCH ?), with row lookups" in plan
     assert "full scan" in sidekey.sql("EXPLAIN SELECT k FROM t WHERE name = '张三' ORDER BY name")
     assert sidekey.index("names")["rows"] == len(NAMES)
+    extended = Host("shell")
+    extended.open(sidekey.store, "wait")
+    assert extended("SELECT k FROM t WHERE name MATCH '张伟' ORDER BY k") == ["b", "c"]
+    extended.close()
 
     # Old text finds nothing at once, and the row is there for its unchanged text.
     daemon.stop()
