@@ -3,7 +3,7 @@ project(sidekey VERSION 0.1.0 LANGUAGES C)
 
 option(SIDEKEY_DEVELOP "Also build the tests and benchmarks, and fail on warnings" OFF)
 option(SIDEKEY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(SIDEKEY_DAEMON "Also build sidekey-serve, which needs ZooKeeper's client and librdkafka" ON)
+option(SIDEKEY_DAEMON "Also build sidekey-serve, with ZooKeeper, librdkafka and libmicrohttpd" ON)
 option(SIDEKEY_COPROCESSOR "Also build the jars for HBase and Spark, which need a JDK and Maven" ON)
 option(SIDEKEY_POSTGRES "Also build the foreign data wrapper, which needs PostgreSQL's headers" ON)
 
@@ -77,7 +77,8 @@ layer(search sk_catalog)
 layer(index sk_search)
 layer(query sk_search)
 layer(sql sk_index sk_query PkgConfig::sqlite3)
-layer(api sk_sql)
+layer(health sk_index sk_query)
+layer(api sk_sql sk_health)
 
 list(TRANSFORM layers REPLACE "(.+)" "$<TARGET_OBJECTS:\\1>" OUTPUT_VARIABLE objects)
 add_library(sidekey SHARED ${objects})
@@ -100,16 +101,17 @@ set_target_properties(sidekey_cli PROPERTIES OUTPUT_NAME sidekey)
 
 # `sidekey serve` runs a program of its own, so that nothing else loads these libraries.
 if(SIDEKEY_DAEMON)
-  sidekey_need(DAEMON rdkafka libcrypto)
+  sidekey_need(DAEMON rdkafka libcrypto libmicrohttpd)
   find_library(ZOOKEEPER zookeeper_mt)
   if(NOT ZOOKEEPER)
     sidekey_missing(DAEMON "ZooKeeper's C client")
   endif()
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS daemon/*.c)
+  include(daemon/web/page.cmake)
   add_executable(sidekey-serve ${sources})
   target_include_directories(sidekey-serve PRIVATE daemon)
   target_link_libraries(sidekey-serve PRIVATE sk_cli ${ZOOKEEPER} PkgConfig::rdkafka
-                                              PkgConfig::libcrypto)
+                                              PkgConfig::libcrypto PkgConfig::libmicrohttpd)
   add_dependencies(sidekey_cli sidekey-serve)
 endif()
 

@@ -2,7 +2,7 @@
 #
 #   make                  build/sidekey, sidekey-serve, libsidekey.so and the jars for HBase and Spark
 #   make COPROCESSOR=OFF  without the jars, which need a JDK and Maven; holds until =ON
-#   make DAEMON=OFF       likewise without build/sidekey-serve, which needs ZooKeeper and librdkafka
+#   make DAEMON=OFF       likewise without build/sidekey-serve, which has dependencies of its own
 #   make POSTGRES=OFF     likewise without build/postgres/, which needs PostgreSQL's server headers
 #   make deb              Debian packages, in build/packages; or use cmake --install build
 #   make deps             install the Debian packages that are missing

@@ -44,6 +44,7 @@ static sk_status read_options(service_options *o, sk_arena *arena, int argc, cha
         .store = store ? store : getenv("SIDEKEY_STORE"),
         .listen = option_value(&args, "listen"),
         .advertise = option_value(&args, "advertise"),
+        .http = option_value(&args, "http"),
         .publish = option_value(&args, "publish"),
         .consume = option_value(&args, "consume"),
         .kafka = {option_value(&args, "brokers"), option_value(&args, "kafka-settings")}};

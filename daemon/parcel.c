@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "core/value.h"
+#include "io/clock.h"
 #include "log.h"
+#include "web/metrics.h"
 
 enum { EMPTY_WEIGHT = 20 << 10, COPY_OVERHEAD = 16, MAX_TABLE_NAME = 1024 };
 
@@ -93,7 +95,12 @@ sk_status parcels_list_edits(sk_buf *edits, const parcel *parcels, sk_error *err
 
 sk_status destination_deliver(const destination *to, const parcel *parcels, sk_error *err)
 {
+    size_t changes = 0;
+    for (const parcel *p = parcels; p; p = p->next)
+        changes += parcel_count(p);
+    uint64_t began = sk_clock_ns();
     err->status = to->deliver(to->context, parcels, err);
+    metrics_count_delivery(changes, sk_clock_ns() - began, err->status);
     if (err->status) log_trouble("Edits have not reached %s yet: %s", to->name, err->message);
     return err->status;
 }

@@ -75,7 +75,7 @@ typedef struct destination {
     void *context;
 } destination;
 
-/* Calls `deliver`, and logs a failure. */
+/* Calls `deliver`, counts that, and logs a failure. */
 sk_status destination_deliver(const destination *to, const parcel *parcels, sk_error *err);
 
 #endif

@@ -13,6 +13,7 @@
 #include "sink/sink.h"
 #include "store/hbase/hbase.h"
 #include "warden.h"
+#include "web/web.h"
 
 struct service {
     const service_options *options;
@@ -22,6 +23,7 @@ struct service {
     sk_feed *feed;
     sk_feed_address address;
 
+    web *web;
     listener listener;
     publisher *publisher;
     sink *sink;
@@ -144,6 +146,7 @@ static sk_status start(service *s, sk_error *err)
     SK_TRY(sidekey_open(&s->db, o->store, &settings, err));
     if (service_listens(o))
         SK_TRY(sk_security_check_accepting(sk_hbase_security(s->db->store), err));
+    if (o->http) SK_TRY(web_start(&s->web, s->db, o->http, err));
     SK_TRY(sk_feed_open(&s->feed, s->db, err));
     SK_TRY(start_feed(s, err));
     SK_TRY(warden_start(&s->warden, s->db, err));
@@ -173,6 +176,7 @@ void service_stop(service *s)
     chore_stop(&s->ticker);
     chore_stop(&s->warden.chore);
     publisher_close(s->publisher);
+    web_stop(s->web);
     if (s->feed) sk_feed_close(s->feed);
     sidekey_close(s->db);
     sk_arena_free(&s->arena);

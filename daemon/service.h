@@ -15,7 +15,7 @@
 typedef struct service_options {
     const char *store;
     uint64_t timeout_ms;
-    const char *listen, *advertise;
+    const char *listen, *advertise, *http;
     const char *publish, *consume; /* topics */
     bool with_values;
     kafka_options kafka;

@@ -412,6 +412,47 @@ typedef struct sidekey_journal_info {
     size_t cause_count;
 } sidekey_journal_info;
 
+/* From here to sidekey_catalog, a count or a share is -1 where it is not known or does not apply,
+ * and a time, in epoch milliseconds, is 0. docs/status.md says how each is measured. */
+
+typedef struct sidekey_region_info {
+    const char *name;   /* as the HBase shell takes it: a hash */
+    const char *start;  /* its first key, with \xHH for unprintable bytes */
+    const char *server; /* "HOST:PORT" */
+    int64_t bytes, families, store_files;
+    int64_t opened_at, reported_at;
+    int64_t reads, writes;        /* rows, as its server has counted them */
+    double read_rate, write_rate; /* rows a second: see sidekey_examine() */
+    bool hot;                     /* it takes far more than its share */
+} sidekey_region_info;
+
+/* What HBase reports of a table or an index: its regions in key order, and their sums. */
+typedef struct sidekey_load {
+    const sidekey_region_info *regions;
+    size_t region_count;
+    int64_t store_files;
+    double read_rate, write_rate;
+} sidekey_load;
+
+typedef struct sidekey_build_info {
+    int64_t rows;    /* read so far */
+    double progress; /* the share of the table's regions that it has finished, if measured */
+    bool stalled;    /* it was cancelled, or its builder has gone silent */
+} sidekey_build_info;
+
+/* The share of an index's entries that writes left unsettled, in a sample taken at `time`. */
+typedef struct sidekey_pending_info {
+    double share;
+    int64_t sampled, time;
+} sidekey_pending_info;
+
+/* The latest verify of an index, by a user or by the daemon. */
+typedef struct sidekey_verify_info {
+    int64_t time;
+    const char *task; /* such as "full verify"; "" if there has been none */
+    int64_t faults, repaired;
+} sidekey_verify_info;
+
 typedef struct sidekey_index_info {
     const char *name;
     const char *sql;
@@ -427,7 +468,16 @@ typedef struct sidekey_index_info {
     /* How far an asynchronous index is behind its table, by the daemon's latest beacons. -1 for
      * other indexes, if not measured, or if no beacon has arrived yet. */
     int64_t lag_ms;
-    const char *advice; /* if measured, what would bring that lag down; else "" */
+    sidekey_build_info build; /* on HBase, while it is building */
+
+    /* The rest are known only if measured. */
+    sidekey_pending_info pending;
+    double
+        amplification; /* its writes for each of its table's; embedded, its entries for each row */
+    int64_t last_used; /* by a query, to within ten minutes */
+    sidekey_verify_info verified;
+    int64_t covered_bytes, cover_budget; /* with cover = 'hot' */
+    sidekey_load load;
 } sidekey_index_info;
 
 typedef struct sidekey_table_info {
@@ -439,16 +489,82 @@ typedef struct sidekey_table_info {
     size_t index_count;
     int64_t rows;  /* -1 if not measured */
     int64_t bytes; /* likewise */
+    sidekey_load load;
 } sidekey_table_info;
+
+/* A region server, since it started. The last four come from its web interface. */
+typedef struct sidekey_server_info {
+    const char *name; /* "HOST:PORT" */
+    const char *url;  /* of that interface; "" if it has none */
+    int64_t started_at;
+    int64_t heap_bytes, max_heap_bytes;
+    int64_t cache_reads; /* blocks sought in its cache, ... */
+    double cache_hits;   /* ... and the share of those worth caching that were there */
+    double gc;           /* the share of its time spent collecting garbage */
+    int64_t pauses;      /* of the whole process, for over a second */
+} sidekey_server_info;
+
+typedef enum sidekey_level {
+    SIDEKEY_NOTE,     /* worth knowing */
+    SIDEKEY_WARNING,  /* it costs speed or space */
+    SIDEKEY_CRITICAL, /* queries go unserved, or their answers may be wrong or late */
+} sidekey_level;
+
+typedef enum sidekey_trouble {
+    SIDEKEY_TROUBLE_NOT_READY,
+    SIDEKEY_TROUBLE_FAULTS,
+    SIDEKEY_TROUBLE_UPKEEP_FAILED,
+    SIDEKEY_TROUBLE_JOURNAL,
+    SIDEKEY_TROUBLE_FEED_STOPPED,
+    SIDEKEY_TROUBLE_LAG,
+    SIDEKEY_TROUBLE_PENDING,
+    SIDEKEY_TROUBLE_NO_ANSWER,
+    SIDEKEY_TROUBLE_UNUSED,
+    SIDEKEY_TROUBLE_REDUNDANT,
+    SIDEKEY_TROUBLE_TOO_MANY_INDEXES,
+    SIDEKEY_TROUBLE_BLOCK_ENCODING,
+    SIDEKEY_TROUBLE_REPLICATED,
+    SIDEKEY_TROUBLE_HOT_REGION,
+    SIDEKEY_TROUBLE_STORE_FILES,
+    SIDEKEY_TROUBLE_NO_LOAD,
+    SIDEKEY_TROUBLE_CACHE_MISSES,
+    SIDEKEY_TROUBLE_GC,
+} sidekey_trouble;
+
+/* As words: "critical", "hot_region" and so on. NULL for a value that is none of the above. */
+SIDEKEY_API const char *sidekey_level_name(sidekey_level level);
+SIDEKEY_API const char *sidekey_trouble_name(sidekey_trouble trouble);
+
+/* A table, an index or a server has at most one for each trouble. */
+typedef struct sidekey_warning {
+    sidekey_level level;
+    sidekey_trouble trouble;
+    const char *table, *index, *server; /* what it is about; "" where it does not apply */
+    const char *message;
+    const char *fix;    /* a statement, command or setting, with its names quoted for ... */
+    const char *fix_in; /* ... "sql", "shell", "hbase shell" or the name of a file of settings */
+} sidekey_warning;
 
 typedef struct sidekey_catalog {
     const sidekey_table_info *tables; /* by name */
     size_t table_count;
+    /* These two are empty unless measured. */
+    const sidekey_server_info *servers; /* those with regions of the tables or their indexes */
+    size_t server_count;
+    const sidekey_warning *warnings; /* the gravest first */
+    size_t warning_count;
 } sidekey_catalog;
 
-/* Describes one table, or all if `table` is NULL. With `measure`, also counts rows and bytes. */
+/* Describes one table, or all if `table` is NULL. With `measure`, it is sidekey_examine(). */
 SIDEKEY_API sidekey_status sidekey_describe(sidekey_catalog **catalog, sidekey_db *db,
                                             const char *table, bool measure, sidekey_error *err);
+
+/* Also measures them, and warns of what is wrong. It writes nothing. Rates are those since
+ * `earlier`, another result of this call; if that is NULL, since each region opened. Samples of
+ * pending entries under a minute old are taken over from it. */
+SIDEKEY_API sidekey_status sidekey_examine(sidekey_catalog **catalog, sidekey_db *db,
+                                           const char *table, const sidekey_catalog *earlier,
+                                           sidekey_error *err);
 SIDEKEY_API void sidekey_catalog_free(sidekey_catalog *catalog);
 
 /* Finishes an index whose build was stopped or never started, or builds any other afresh. On HBase
@@ -577,6 +693,15 @@ typedef struct sidekey_diagnosis {
 SIDEKEY_API sidekey_status sidekey_why(sidekey_diagnosis **diagnosis, sidekey_db *db,
                                        const char *table, const char *key, sidekey_error *err);
 SIDEKEY_API void sidekey_diagnosis_free(sidekey_diagnosis *diagnosis);
+
+/* Verifies what bears on one condition, written as the WHERE of a partial index is: the entries of
+ * the rows that meet it, and the entries that say that their rows do. It leaves search indexes out.
+ * `options` may be NULL, and its `since` and `sample` are ignored. Sets *complete unless the search
+ * for such rows stopped at the store's scan_limit. */
+SIDEKEY_API sidekey_status sidekey_why_where(sidekey_report *report, bool *complete, sidekey_db *db,
+                                             const char *table, const char *condition,
+                                             const sidekey_verify_options *options,
+                                             sidekey_error *err);
 
 /* ---- Secured clusters: see docs/security.md -------------------------------------------------- */
 

@@ -52,6 +52,7 @@ const command serve_command = {
         (const option_spec[]){
             {"listen", "HOST[:PORT]", "where to accept edits (default: 127.0.0.1, a free port)"},
             {"advertise", "HOST[:PORT]", "how region servers reach that, if by another name"},
+            {"http", "[HOST:]PORT", "serve a page and metrics there; a bare port is on loopback"},
             {"publish", "TOPIC", "write the changes to Kafka instead of indexing them"},
             {"consume", "TOPIC", "index the changes in Kafka instead of listening"},
             {"brokers", "HOST:PORT,...", "Kafka's brokers"},

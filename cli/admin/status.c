@@ -1,116 +1,162 @@
-/* sidekey status: one row for each table, followed by one for each of its indexes, and after an
- * index one for each cause that its journal holds. */
+/* sidekey status: the report of sidekey_examine() on standard output, and its warnings on standard
+ * error. */
+#include <limits.h>
+#include <stdlib.h>
+
 #include "command.h"
-#include "console/text.h"
 #include "output/printer.h"
+#include "quantities.h"
+#include "report/facts.h"
 
-static const sidekey_result_column columns[] = {
-    {"table", SIDEKEY_TEXT},       {"index", SIDEKEY_TEXT},        {"state", SIDEKEY_TEXT},
-    {"rows", SIDEKEY_INTEGER},     {"bytes", SIDEKEY_INTEGER},     {"buckets", SIDEKEY_INTEGER},
-    {"maintenance", SIDEKEY_TEXT}, {"journaled", SIDEKEY_INTEGER}, {"lag_ms", SIDEKEY_INTEGER},
-    {"detail", SIDEKEY_TEXT},
-};
+enum { BUSIEST = 10 };
 
-static sidekey_value measure(const printer *p, int64_t number)
+typedef struct sheet {
+    const char *title; /* NULL for the first */
+    const fact_list *list;
+    unsigned which; /* 0 for every fact, known or not */
+    const void *records;
+    size_t count;
+} sheet;
+
+static sidekey_value value_at(const sheet *sh, const fact *f, size_t row)
 {
-    return number < 0 ? printer_nothing(p) : sidekey_integer(number);
+    return fact_value(f, (const char *)sh->records + row * sh->list->record_size);
 }
 
-static sidekey_value text_or_nothing(const printer *p, const char *text)
+/* People are spared the columns in which nothing is known. */
+static bool is_shown(const sheet *sh, const fact *f)
 {
-    return *text ? sidekey_text(text) : printer_nothing(p);
+    if (!sh->which || f == sh->list->facts) return true;
+    for (size_t row = 0; (f->sheets & sh->which) && row < sh->count; row++)
+        if (value_at(sh, f, row).kind != SIDEKEY_NULL) return true;
+    return false;
 }
 
-static sk_status print_cause(printer *p, sidekey_value table, sidekey_value index,
-                             const sidekey_journal_cause *cause, sk_error *err)
+static sk_status print_sheet(console *c, const format *f, const sheet *sh, sk_error *err)
 {
-    sk_buf detail = {0};
-    sk_buf_add_str(&detail, "last at ");
-    text_add_time(&detail, cause->latest);
-    sk_buf_printf(&detail, ": %s", cause->text);
-    sidekey_value none = printer_nothing(p);
-    sidekey_value row[] = {table,
-                           index,
-                           sidekey_text("journaled"),
-                           none,
-                           none,
-                           none,
-                           none,
-                           sidekey_integer((int64_t)cause->entries),
-                           none,
-                           sidekey_text(sk_buf_str(&detail))};
-    sk_status status = sk_buf_check(&detail, err);
-    if (!status) status = printer_row(p, row, err);
-    sk_buf_free(&detail);
-    return status;
+    static const sidekey_kind KINDS[] = {[FACT_TEXT] = SIDEKEY_TEXT,
+                                         [FACT_COUNT] = SIDEKEY_INTEGER,
+                                         [FACT_NUMBER] = SIDEKEY_DOUBLE,
+                                         [FACT_TIME] = SIDEKEY_TIMESTAMP,
+                                         [FACT_FLAG] = SIDEKEY_BOOLEAN};
+    const fact *shown[MOST_FACTS];
+    sidekey_result_column columns[MOST_FACTS];
+    size_t count = 0;
+    for (const fact *each = sh->list->facts; each < sh->list->facts + sh->list->count; each++) {
+        if (!is_shown(sh, each)) continue;
+        shown[count] = each;
+        columns[count++] = (sidekey_result_column){each->name, KINDS[each->type]};
+    }
+    if (sh->title && count <= 2) return SIDEKEY_OK; /* it would hold only names */
+    if (sh->title) sk_buf_printf(&c->out, "\n%s\n", sh->title);
+    printer p;
+    sk_status status = printer_begin(&p, c, f, columns, count, err);
+    for (size_t row = 0; !status && row < sh->count; row++) {
+        sidekey_value values[MOST_FACTS];
+        for (size_t i = 0; i < count; i++) {
+            values[i] = value_at(sh, shown[i], row);
+            if (values[i].kind == SIDEKEY_NULL) values[i] = printer_nothing(&p);
+        }
+        status = printer_row(&p, values, err);
+    }
+    return printer_end(&p, status, err);
 }
 
-static sk_status print_table(printer *p, const sidekey_table_info *table, sk_error *err)
+static int busiest_first(const void *left, const void *right)
 {
-    sidekey_value name = sidekey_text(table->name), none = printer_nothing(p);
-    sidekey_value own[] = {
-        name, none, none, measure(p, table->rows), measure(p, table->bytes), none, none,
-        none, none, none};
-    SK_TRY(printer_row(p, own, err));
-    for (size_t i = 0; i < table->index_count; i++) {
-        const sidekey_index_info *index = &table->indexes[i];
-        sidekey_value row[] = {name,
-                               sidekey_text(index->name),
-                               sidekey_text(index->state),
-                               measure(p, index->entries),
-                               measure(p, index->bytes),
-                               sidekey_integer(index->buckets),
-                               text_or_nothing(p, index->maintenance),
-                               measure(p, index->journal.entries),
-                               measure(p, index->lag_ms),
-                               text_or_nothing(p, index->detail)};
-        SK_TRY(printer_row(p, row, err));
-        for (size_t j = 0; j < index->journal.cause_count; j++)
-            SK_TRY(print_cause(p, name, sidekey_text(index->name), &index->journal.causes[j], err));
+    const sidekey_region_info *a = &((const report_region *)left)->region,
+                              *b = &((const report_region *)right)->region;
+    double excess = a->read_rate + a->write_rate - b->read_rate - b->write_rate;
+    return a->hot != b->hot ? b->hot - a->hot : (excess < 0) - (excess > 0);
+}
+
+static sk_status print_for_people(console *c, report *r, sk_error *err)
+{
+    qsort(r->regions, r->region_count, sizeof *r->regions, busiest_first);
+    const sheet sheets[] = {
+        {NULL, &line_facts, SHEET_FIRST, r->lines, r->line_count},
+        {"Work and checks", &line_facts, SHEET_SECOND, r->lines, r->line_count},
+        {"Busiest regions", &region_facts, SHEET_ALL, r->regions, SK_MIN(r->region_count, BUSIEST)},
+        {"Servers", &server_facts, SHEET_ALL, r->catalog->servers, r->catalog->server_count},
+    };
+    for (size_t i = 0; i < SK_COUNT(sheets); i++)
+        SK_TRY(print_sheet(c, &table_format, &sheets[i], err));
+    return SIDEKEY_OK;
+}
+
+static sk_status print_report(session *s, const format *f, const sidekey_catalog *catalog,
+                              sk_error *err)
+{
+    console *c = &s->console;
+    report r;
+    SK_TRY(report_lay_out(&r, &s->arena, catalog, err));
+    if (f == &table_format) return print_for_people(c, &r, err);
+    if (f == &csv_format)
+        return print_sheet(c, f, &(sheet){NULL, &line_facts, 0, r.lines, r.line_count}, err);
+    report_add_json(&c->out, &r);
+    return console_flush(c, err);
+}
+
+/* Returns whether any is more than a note. `ignored` has a bit for each trouble. */
+static bool say_warnings(console *c, const sidekey_catalog *catalog, uint64_t ignored)
+{
+    bool alarming = false;
+    for (size_t i = 0; i < catalog->warning_count; i++) {
+        const sidekey_warning *warning = &catalog->warnings[i];
+        if (ignored >> warning->trouble & 1) continue;
+        console_say(c, "%s (%s): %s", sidekey_level_name(warning->level),
+                    sidekey_trouble_name(warning->trouble), warning->message);
+        console_say(c, "    %s: %s", warning->fix_in, warning->fix);
+        alarming |= warning->level != SIDEKEY_NOTE;
+    }
+    return alarming;
+}
+
+static sk_status read_ignored(uint64_t *ignored, session *s, const arguments *args, sk_error *err)
+{
+    const char *const *names = option_values(&s->arena, args, "ignore");
+    if (!names) return sk_no_memory(err);
+    for (*ignored = 0; *names; names++) {
+        sidekey_trouble trouble = 0;
+        while (sidekey_trouble_name(trouble) && strcmp(sidekey_trouble_name(trouble), *names) != 0)
+            trouble++;
+        if (!sidekey_trouble_name(trouble))
+            return sk_fail(err, SIDEKEY_INVALID,
+                           "--ignore takes the name of a trouble, such as unused, not '%s'",
+                           *names);
+        *ignored |= UINT64_C(1) << trouble;
     }
     return SIDEKEY_OK;
 }
 
-static const char *remedy_for(const sidekey_index_info *index)
+static sk_status examine(sidekey_catalog **catalog, session *s, const char *table, uint64_t over_ms,
+                         sk_error *err)
 {
-    if (strcmp(index->state, "offline") == 0)
-        return "is offline: it answers no queries, and writes pass it by. To bring it back";
-    if (strcmp(index->state, "outdated") == 0 && strcmp(index->maintenance, "coprocessor") == 0)
-        return "answers no queries. If a table is only disabled, enable it. Otherwise";
-    return "answers no queries. If no build is running";
-}
-
-static void advise(console *c, const sidekey_table_info *table)
-{
-    for (size_t i = 0; i < table->index_count; i++) {
-        const sidekey_index_info *index = &table->indexes[i];
-        if (strcmp(index->state, "ready") != 0)
-            console_say(c, "Index %s %s: sidekey build %s", index->name, remedy_for(index),
-                        index->name);
-        if (*index->advice) console_say(c, "Index %s lags: %s", index->name, index->advice);
-        if (index->journal.entries > 0)
-            console_say(
-                c, "The journal of %s has %s. Once the cause is gone: sidekey verify %s --repair",
-                index->name, index->journal.has_more ? "more entries than were counted" : "entries",
-                table->name);
-    }
+    if (!over_ms || !session_is_on_hbase(s))
+        return sidekey_examine(catalog, s->db, table, NULL, err);
+    sidekey_catalog *earlier;
+    bool ready;
+    SK_TRY(sidekey_examine(&earlier, s->db, table, NULL, err));
+    sk_status status =
+        interrupts_wait(&ready, &s->interrupts, -1, (int)SK_MIN(over_ms, INT_MAX), err);
+    if (!status) status = sidekey_examine(catalog, s->db, table, earlier, err);
+    sidekey_catalog_free(earlier);
+    return status;
 }
 
 static sk_status run_status(session *s, const arguments *args, sk_error *err)
 {
     const format *f;
+    uint64_t ignored, over_ms;
     sidekey_catalog *catalog;
     SK_TRY(format_find(&f, &s->console, option_value(args, "format"), err));
+    SK_TRY(read_ignored(&ignored, s, args, err));
+    SK_TRY(option_duration(&over_ms, args, "over", err));
     SK_TRY(session_open(s, STORE_MUST_EXIST, err));
-    SK_TRY(sidekey_describe(&catalog, s->db, args->operands[0], true, err));
-
-    printer p;
-    sk_status status = printer_begin(&p, &s->console, f, columns, SK_COUNT(columns), err);
-    for (size_t i = 0; !status && i < catalog->table_count; i++)
-        status = print_table(&p, &catalog->tables[i], err);
-    status = printer_end(&p, status, err);
-    for (size_t i = 0; !status && i < catalog->table_count; i++)
-        advise(&s->console, &catalog->tables[i]);
+    SK_TRY(examine(&catalog, s, args->operands[0], over_ms, err));
+    sk_status status = print_report(s, f, catalog, err);
+    if (!status && say_warnings(&s->console, catalog, ignored))
+        s->found_fault = option_value(args, "check") != NULL;
     sidekey_catalog_free(catalog);
     return status;
 }
@@ -119,16 +165,25 @@ const command status_command = {
     .name = "status",
     .operands = "[TABLE]",
     .max_operands = 1,
-    .summary = "show tables and indexes, with their states and sizes",
+    .summary = "show how tables and indexes are doing, and what to fix",
     .description =
-        "Lists each table, or just TABLE, with its rows and bytes, and then each of\n"
-        "its indexes with its state, entries, bytes and salt buckets. On HBase rows are\n"
-        "not counted, and `detail` says how far a build is, or why an index is outdated.\n"
-        "There `maintenance` says who writes an index, and `journaled` how many entries\n"
-        "wait in its journal. Each cause of those gets a row of its own. `lag_ms` is how far\n"
-        "an asynchronous index is behind its table.",
-    .options = (const option_spec[]){FORMAT_OPTION, {0}},
-    .examples = "sidekey --store shop status\n"
-                "sidekey --store shop status orders --format json",
+        "Shows each table, or just TABLE, and its indexes: state, size, lag, pending share,\n"
+        "write amplification, last use and last verify. On HBase it adds the busiest regions,\n"
+        "and the servers' caches and garbage collection. Warnings go to standard error, each\n"
+        "with its fix. JSON holds all of that, and CSV only the tables and indexes.",
+    .options =
+        (const option_spec[]){
+            {"check", NULL, "exit with 1 if there is a warning that is more than a note"},
+            {"ignore", "TROUBLE", "neither print nor check this trouble; may be repeated"},
+            {"over", "SECONDS",
+             "on HBase, measure rates over this time, such as 10, and not\n"
+             "since each region opened"},
+            FORMAT_OPTION,
+            {0},
+        },
+    .examples =
+        "sidekey --store shop status\n"
+        "sidekey --store shop status orders --format json\n"
+        "sidekey --store hbase+zk://zk1:2181/hbase status --check --over 10 --ignore unused",
     .run = run_status,
 };

@@ -1,73 +1,9 @@
 /* sidekey verify: findings go to standard output as rows, and the verdict to standard error. */
+#include "admin/listing.h"
 #include "command.h"
 #include "console/text.h"
 #include "output/printer.h"
 #include "quantities.h"
-
-enum { LISTED = 20 }; /* of each verdict, so that bad values cannot crowd out a fault */
-
-static const sidekey_result_column columns[] = {{"verdict", SIDEKEY_TEXT},
-                                                {"subject", SIDEKEY_TEXT},
-                                                {"row_key", SIDEKEY_TEXT},
-                                                {"detail", SIDEKEY_TEXT},
-                                                {"since", SIDEKEY_TIMESTAMP}};
-
-typedef struct listing {
-    session *session;
-    const format *format;
-    printer printer; /* begun with the first finding */
-    bool all;
-    uint64_t found[SIDEKEY_STALE + 1];
-    uint64_t unlisted;
-    sk_status status; /* the callback cannot fail, so its first failure waits here */
-    sk_error error;
-} listing;
-
-static sk_status begin_listing(listing *l, sk_error *err)
-{
-    if (l->printer.format) return SIDEKEY_OK;
-    return printer_begin(&l->printer, &l->session->console, l->format, columns, SK_COUNT(columns),
-                         err);
-}
-
-static void list_finding(void *context, const sidekey_finding *finding)
-{
-    listing *l = context;
-    if (++l->found[SK_MIN(finding->verdict, SIDEKEY_STALE)] > LISTED && !l->all) {
-        l->unlisted++;
-        return;
-    }
-    if (!l->status) l->status = begin_listing(l, &l->error);
-    sidekey_value row[] = {sidekey_text(sidekey_verdict_name(finding->verdict)),
-                           sidekey_text(finding->subject), sidekey_text(finding->key),
-                           sidekey_text(finding->detail),
-                           printer_time(&l->printer, finding->since)};
-    if (!l->status) l->status = printer_row(&l->printer, row, &l->error);
-}
-
-/* Programs get a result even if it is empty; people are spared a bare header. */
-static sk_status end_listing(listing *l, sk_status status, sk_error *err)
-{
-    if (!status && l->status) {
-        *err = l->error;
-        status = l->status;
-    }
-    if (!status && l->format != &table_format) status = begin_listing(l, err);
-    return l->printer.format ? printer_end(&l->printer, status, err) : status;
-}
-
-static void add_faults(sk_buf *out, const sidekey_report *report, uint64_t faults)
-{
-    if (faults) {
-        text_add_count(out, faults, "fault (", "faults (");
-        text_add_count(out, report->missing, "missing, ", "missing, ");
-        text_add_count(out, report->orphans, "orphan, ", "orphans, ");
-        text_add_count(out, report->stale, "stale)", "stale)");
-    }
-    if (faults && report->outdated) sk_buf_add_str(out, " and ");
-    if (report->outdated)
-        text_add_count(out, report->outdated, "outdated index", "outdated indexes");
-}
 
 static bool is_sampled(const sidekey_verify_options *options)
 {
@@ -93,7 +29,7 @@ static void add_verdict(sk_buf *out, const char *table, const sidekey_report *re
         sk_buf_printf(out, "%s %s", table, partial ? "has no faults" : "is clean");
     } else {
         sk_buf_printf(out, "%s %s ", table, options->repair ? "had" : "has");
-        add_faults(out, report, faults);
+        listing_add_faults(out, report);
     }
     if (partial) add_part(out, options);
     sk_buf_add_str(out, ": checked ");
@@ -141,7 +77,7 @@ static sk_status run_verify(session *s, const arguments *args, sk_error *err)
     SK_TRY(format_find(&l.format, &s->console, option_value(args, "format"), err));
     sidekey_verify_options options = {.size = sizeof options,
                                       .repair = option_value(args, "repair") != NULL,
-                                      .found = list_finding,
+                                      .found = listing_add,
                                       .context = &l};
     SK_TRY(option_past(&options.since, args, "since", err));
     SK_TRY(option_share(&options.sample, args, "sample", err));
@@ -151,7 +87,7 @@ static sk_status run_verify(session *s, const arguments *args, sk_error *err)
         options.since = 0;
     }
     sidekey_report report;
-    SK_TRY(end_listing(&l, sidekey_verify(&report, s->db, table, &options, err), err));
+    SK_TRY(listing_end(&l, sidekey_verify(&report, s->db, table, &options, err), err));
     summarise(&l, table, &report, &options);
     return SIDEKEY_OK;
 }

@@ -48,7 +48,7 @@ static void add_string(sk_buf *out, sk_slice text)
     sk_buf_add_byte(out, '"');
 }
 
-static void add_value(sk_buf *out, const sidekey_value *value, sidekey_kind column)
+void json_add_value(sk_buf *out, const sidekey_value *value, sidekey_kind column)
 {
     char buffer[SIDEKEY_FORMAT_SIZE];
     sk_slice text = sidekey_format(buffer, value);
@@ -100,7 +100,7 @@ static sk_status print_object(printer *p, const sidekey_value *values, sk_error 
     sk_buf_add_str(out, p->rows ? ",\n{" : "{");
     for (size_t i = 0, start = 0; i < p->column_count; start = keys->ends[i++]) {
         sk_buf_add(out, sk_slice_of(keys->text.data + start, keys->ends[i] - start));
-        add_value(out, &values[i], p->columns[i].kind);
+        json_add_value(out, &values[i], p->columns[i].kind);
         sk_buf_add_byte(out, i + 1 < p->column_count ? ',' : '}');
     }
     return sk_buf_check(out, err);

@@ -54,6 +54,9 @@ static inline sidekey_value printer_time(const printer *p, int64_t time)
     return time ? sidekey_timestamp(time) : printer_nothing(p);
 }
 
+/* One value as the JSON format prints it, in a column of the kind given. */
+void json_add_value(sk_buf *out, const sidekey_value *value, sidekey_kind column);
+
 /* A BLOB in every format: \x and two hex digits a byte, which `load` reads back. */
 void add_blob(sk_buf *out, sk_slice bytes);
 

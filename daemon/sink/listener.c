@@ -79,6 +79,24 @@ static sk_status complete(listener *l, sk_arena *arena, sk_error *err)
     return l->advertised.host ? SIDEKEY_OK : sk_no_memory(err);
 }
 
+static sk_status open_at(listener *l, sk_arena *arena, const char *option, const char *address,
+                         sk_error *err)
+{
+    endpoint at;
+    if (parse_endpoint(&at, arena, address, err) || listen_at(&l->socket, arena, at, err)) {
+        sk_error_prefix(err, "%s %s", option, address);
+        return err->status;
+    }
+    return complete(l, arena, err);
+}
+
+sk_status listener_open_for(listener *l, sk_arena *arena, const char *option, const char *address,
+                            sk_error *err)
+{
+    *l = (listener){.socket = -1};
+    return open_at(l, arena, option, address, err);
+}
+
 sk_status listener_open(listener *l, sk_arena *arena, const char *address, const char *advertised,
                         sk_error *err)
 {
@@ -87,13 +105,7 @@ sk_status listener_open(listener *l, sk_arena *arena, const char *address, const
         sk_error_prefix(err, "--advertise %s", advertised);
         return err->status;
     }
-    endpoint at;
-    if (!address) address = LOOPBACK;
-    if (parse_endpoint(&at, arena, address, err) || listen_at(&l->socket, arena, at, err)) {
-        sk_error_prefix(err, "--listen %s", address);
-        return err->status;
-    }
-    return complete(l, arena, err);
+    return open_at(l, arena, "--listen", address ? address : LOOPBACK, err);
 }
 
 /* A socket can be bound only to this host's addresses. */

@@ -20,6 +20,10 @@ typedef struct listener {
 sk_status listener_open(listener *l, sk_arena *arena, const char *address, const char *advertised,
                         sk_error *err);
 
+/* Likewise for the address of another option, which is advertised as it is. */
+sk_status listener_open_for(listener *l, sk_arena *arena, const char *option, const char *address,
+                            sk_error *err);
+
 /* False only if the name is known to be another machine's. */
 bool may_be_this_host(const char *host);
 

@@ -12,6 +12,8 @@ struct sidekey_db {
     struct sk_heat *heat;
     sk_http_pool http;      /* to search servers */
     struct sk_fleet *fleet; /* NULL, or the processes that share builds and verifies */
+    /* The indexes whose use has lately been recorded, which usage.c keeps here. */
+    _Atomic uint64_t used[256];
 };
 
 /* Takes over the store, even if it fails. `options` may be NULL. */

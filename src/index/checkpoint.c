@@ -131,7 +131,7 @@ sk_status sk_checkpoint_remove(sk_session *session, const sk_index *index, sk_er
     return status;
 }
 
-static void show(sk_buf *out, const sk_checkpoint *checkpoint)
+static sk_build_standing show(sk_buf *out, const sk_checkpoint *checkpoint)
 {
     const sk_session *session = checkpoint->session;
     size_t left = 0;
@@ -147,13 +147,17 @@ static void show(sk_buf *out, const sk_checkpoint *checkpoint)
         sk_buf_printf(out, "; no progress for %" PRId64 " s", silent);
     else if (checkpoint->rows && !left)
         sk_buf_add_str(out, "; verifying");
+    return (sk_build_standing){checkpoint->rows, left,
+                               !checkpoint->owner || silent >= SILENT_SECONDS};
 }
 
-sk_status sk_checkpoint_show(sk_buf *out, sk_session *session, const sk_index *index, sk_error *err)
+sk_status sk_checkpoint_show(sk_buf *out, sk_build_standing *standing, sk_session *session,
+                             const sk_index *index, sk_error *err)
 {
     sk_checkpoint checkpoint;
     sk_status status = load(&checkpoint, session, index, err);
-    if (!status && checkpoint.exists) show(out, &checkpoint);
+    *standing = (sk_build_standing){0};
+    if (!status && checkpoint.exists) *standing = show(out, &checkpoint);
     if (!status && !checkpoint.exists) sk_buf_add_str(out, "no rows read yet");
     sk_checkpoint_free(&checkpoint);
     return status;

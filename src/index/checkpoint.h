@@ -50,8 +50,14 @@ sk_status sk_checkpoint_cancel(sk_session *session, const sk_index *index, sk_er
 /* Removes an index's checkpoint, if it has one. */
 sk_status sk_checkpoint_remove(sk_session *session, const sk_index *index, sk_error *err);
 
-/* Adds how the build of an index stands, in words. */
-sk_status sk_checkpoint_show(sk_buf *out, sk_session *session, const sk_index *index,
-                             sk_error *err);
+typedef struct sk_build_standing {
+    uint64_t rows;
+    size_t ranges_left;
+    bool stalled; /* it was cancelled, or its builder has gone silent */
+} sk_build_standing;
+
+/* Sets how the build of an index stands, and adds that in words. */
+sk_status sk_checkpoint_show(sk_buf *out, sk_build_standing *standing, sk_session *session,
+                             const sk_index *index, sk_error *err);
 
 #endif

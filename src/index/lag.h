@@ -7,12 +7,13 @@
 typedef struct sk_lag {
     int64_t ms;           /* in the slowest region; -1 if no beacon has arrived yet */
     const char *obstacle; /* what stops the feed, and the cure; NULL if nothing is known to */
+    enum { SK_LAG_NO_DAEMON, SK_LAG_FAILING, SK_LAG_PEER_DISABLED, SK_LAG_PEER_REMOVED } cause;
+    const char *peer; /* its id, if it is disabled */
 } sk_lag;
+
+enum { SK_LOW_LAG_MS = 400 }; /* stock servers, which look at their logs once a second, exceed it */
 
 /* The table has an index that follows the feed. The text lives in the arena. */
 sk_status sk_lag_measure(sk_lag *lag, sk_arena *arena, const sk_view *view, sk_error *err);
-
-/* The obstacle, or else what would bring the lag down; "" if it is low. */
-const char *sk_lag_advice(const sk_lag *lag);
 
 #endif

@@ -1,4 +1,5 @@
 /* Takes indexes and tables on a cluster down. */
+#include "catalog/usage.h"
 #include "index/checkpoint.h"
 #include "index/coprocessed.h"
 #include "index/logbook.h"
@@ -65,6 +66,7 @@ sk_status sk_take_down(sk_definer *self, const char *const *names, size_t count,
         SK_TRY(sk_staging_find(&staging, &self->arena, self->view.session, index, err));
         sk_staging_remove(self->view.db->store, staging);
         SK_TRY(sk_checkpoint_remove(self->view.session, index, err));
+        SK_TRY(sk_usage_erase(self->view.session, index, err));
         SK_TRY(sk_drop_index_tables(&self->view, index, err));
         SK_TRY(sk_logbook_erase(self->view.session, index, err));
     }

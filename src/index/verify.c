@@ -32,6 +32,8 @@ typedef struct verifier {
     bool is_share;      /* of a verify that is spread, ... */
     sk_key_range range; /* ... and then it reads only this */
     uint64_t sample_seed;
+    sk_suspect_finder *find; /* NULL unless the caller chooses the suspects */
+    void *context;
 
     sk_planner planner;
     size_t index;    /* the place of the one being read */
@@ -246,6 +248,24 @@ static sk_status check_rows(verifier *self, sk_error *err)
                  self->options.since ? expect_recent_rows : expect_rows, err);
 }
 
+static sk_status pass_over(verifier *self, const sk_index *index, sk_error *err)
+{
+    self->report->outdated += index->state == SK_INDEX_OUTDATED;
+    return tell(self, sk_find_not_ready(&self->arena, index), err);
+}
+
+static sk_status take_suspects(verifier *self, sk_error *err)
+{
+    const sk_table *table = self->view->table;
+    for (const sk_index *index = table->indexes; index < table->indexes + table->index_count;
+         index++)
+        if (!checks(self, index))
+            SK_TRY(pass_over(self, index, err));
+        else if (!sk_index_is_search(index))
+            self->report->indexes++;
+    return self->find(self->context, self->suspects, err);
+}
+
 static sk_status find_suspects(verifier *self, sk_error *err)
 {
     const sk_table *table = self->view->table;
@@ -259,8 +279,7 @@ static sk_status find_suspects(verifier *self, sk_error *err)
             SK_TRY(
                 sweep(self, &index->stored, self->partial ? suspect_entries : tally_entries, err));
         } else {
-            self->report->outdated += index->state == SK_INDEX_OUTDATED;
-            SK_TRY(tell(self, sk_find_not_ready(&self->arena, index), err));
+            SK_TRY(pass_over(self, index, err));
         }
     }
     return sk_tally_compare(self->tally, note_difference, self, err);
@@ -325,6 +344,10 @@ static sk_status run_passes(verifier *self, sk_error *err)
     SK_TRY(sk_sorter_open(&self->suspects, SUSPECT_MEMORY, folder, err));
     SK_TRY(sk_sorter_open(&self->repairs, SUSPECT_MEMORY, folder, err));
     SK_TRY(sk_sorter_open(&self->awaited, SUSPECT_MEMORY, folder, err));
+    if (self->find) {
+        SK_TRY(take_suspects(self, err));
+        return settle_suspects(self, err);
+    }
     if (self->is_share) {
         SK_TRY(sk_tally_compare(self->tally, note_difference, self, err));
         return settle_suspects(self, err);
@@ -381,6 +404,16 @@ sk_status sk_verify_stretch(sidekey_report *report, const sk_view *view, const s
     if (of_rows && !report->rows) report->rows = pace->stretch->read;
     report->entries = of_rows ? 0 : pace->stretch->read;
     return status;
+}
+
+sk_status sk_verify_chosen(sidekey_report *report, const sk_view *view,
+                           const sidekey_verify_options *options, sk_suspect_finder *find,
+                           void *context, sk_error *err)
+{
+    sk_pace pace = {.db = view->db, .subject = "verify"};
+    verifier self = {
+        view, NULL, *options, report, &pace, .partial = true, .find = find, .context = context};
+    return verify(&self, err);
 }
 
 sk_status sk_verify_new_index(const sk_view *view, const sk_index *index, sk_tally *built,

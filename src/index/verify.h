@@ -24,6 +24,15 @@ sk_status sk_verify(sidekey_report *report, const sk_view *view,
 sk_status sk_verify_stretch(sidekey_report *report, const sk_view *view, const sk_index *index,
                             const sidekey_verify_options *options, sk_pace *pace, sk_error *err);
 
+/* Notes entries of ready indexes with sk_suspect(). */
+typedef sk_status sk_suspect_finder(void *context, sk_sorter *suspects, sk_error *err);
+
+/* As sk_verify(), but only for the entries that `find` notes. It counts no rows, and leaves
+ * journals and search indexes alone. */
+sk_status sk_verify_chosen(sidekey_report *report, const sk_view *view,
+                           const sidekey_verify_options *options, sk_suspect_finder *find,
+                           void *context, sk_error *err);
+
 /* Checks and repairs an index at the end of its build on a cluster. `built` is NULL, or has as
  * expected all that the rows yielded at a time when every write reached the index: then they are
  * not read again. */

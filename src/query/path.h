@@ -62,6 +62,9 @@ void sk_path_complete_order(const sk_path *path, sk_request *request);
 void sk_path_show(sk_buf *out, const sk_path *best, const sk_path *second,
                   const sk_request *request);
 
+/* Adds what would spare a path through an index its lookups. */
+void sk_path_advise(sk_buf *out, const sk_path *path, const sk_request *request);
+
 /* Fails with the reason why the request needs a full scan, and the index that would spare it. */
 sk_status sk_refuse_scan(const sk_request *request, sk_error *err);
 

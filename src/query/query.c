@@ -1,5 +1,6 @@
 #include "query/query.h"
 
+#include "catalog/usage.h"
 #include "io/clock.h"
 #include "query/match.h"
 
@@ -207,9 +208,18 @@ static sk_status find_next(sk_query *query, sk_error *err)
     }
 }
 
+/* This waits for the first read, since EXPLAIN starts a query too. */
+static void note_use(sk_query *query, sk_session *session)
+{
+    query->began = true;
+    if (query->path.index) sk_usage_note(query->request.db, session, query->path.index);
+    if (query->second.index) sk_usage_note(query->request.db, session, query->second.index);
+}
+
 sk_status sk_query_next(sk_query *query, sk_error *err)
 {
-    const sk_session *session = query->source.session;
+    sk_session *session = query->source.session;
+    if (!query->began) note_use(query, session);
     uint64_t before = session->requests;
     sk_status status = find_next(query, err);
     query->stats.requests += session->requests - before;

@@ -26,7 +26,7 @@ typedef struct sk_query {
     sk_row_sort sort;
     bool sorting; /* rows are being taken from `sort` */
     bool held;    /* the source's row is the one that ended the run being taken */
-    bool ended;
+    bool began, ended;
     sk_buf position, run, text;
     sk_source source;
 } sk_query;

@@ -1,6 +1,7 @@
 /* A plan in words, for EXPLAIN and for errors. It names conditions but not their values. */
 #include <inttypes.h>
 
+#include "base/quote.h"
 #include "catalog/record.h"
 #include "query/match.h"
 
@@ -83,16 +84,6 @@ void sk_path_show(sk_buf *out, const sk_path *best, const sk_path *second,
 
 /* ---- A scan that went too far ---------------------------------------------------------------- */
 
-static void add_quoted(sk_buf *out, const char *name)
-{
-    bool plain =
-        !name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789")];
-    if (!plain) sk_buf_add_byte(out, '"');
-    for (; *name; name++)
-        sk_buf_add(out, *name == '"' ? sk_slice_str("\"\"") : sk_slice_of(name, 1));
-    if (!plain) sk_buf_add_byte(out, '"');
-}
-
 /* Equalities first, then one range or else the order. Returns how many columns that makes. */
 static size_t suggest_columns(sk_key_column keys[SK_MAX_KEY_COLUMNS], const sk_request *request)
 {
@@ -130,13 +121,13 @@ static void suggest_index(sk_buf *out, const sk_request *request)
     sk_buf name = {0};
     sk_buf_printf(&name, "%.60s_by_%.60s", table->name, table->columns[keys[0].column].name);
     sk_buf_add_str(out, " This would: CREATE INDEX ");
-    add_quoted(out, sk_buf_str(&name));
+    sk_add_sql_name(out, sk_buf_str(&name));
     sk_buf_free(&name);
     sk_buf_add_str(out, " ON ");
-    add_quoted(out, table->name);
+    sk_add_sql_name(out, table->name);
     for (size_t i = 0; i < count; i++) {
         sk_buf_add_str(out, i ? ", " : " (");
-        add_quoted(out, table->columns[keys[i].column].name);
+        sk_add_sql_name(out, table->columns[keys[i].column].name);
         if (keys[i].descending) sk_buf_add_str(out, " DESC");
     }
     const sk_ranges *first = request->allowed[keys[0].column];
@@ -173,14 +164,14 @@ static void suggest_search_index(sk_buf *out, const sk_request *request)
         return;
     }
     sk_buf_add_str(out, "This makes one: CREATE INDEX NAME ON ");
-    add_quoted(out, table->name);
+    sk_add_sql_name(out, table->name);
     sk_columns named = {0};
     for (size_t i = 0; i < request->match_count; i++) {
         size_t column = request->matches[i].column;
         if (sk_columns_has(&named, column)) continue;
         sk_columns_add(&named, column);
         sk_buf_add_str(out, i ? ", " : " USING opensearch (");
-        add_quoted(out, table->columns[column].name);
+        sk_add_sql_name(out, table->columns[column].name);
     }
     sk_buf_add_str(out, ") WITH (url = 'http://HOST:9200');");
 }

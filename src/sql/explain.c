@@ -5,7 +5,22 @@
 #include "io/clock.h"
 #include "sql/sql.h"
 
-enum { PLAN, LOOPS, ROWS, ENTRIES, FETCHED, SCAN_MS, LOOKUP_MS, TOTAL_MS, REQUESTS, COLUMNS };
+enum {
+    PLAN,
+    LOOPS,
+    ROWS,
+    ENTRIES,
+    FETCHED,
+    SCAN_MS,
+    LOOKUP_MS,
+    TOTAL_MS,
+    ADVICE,
+    REQUESTS,
+    COLUMNS
+};
+
+/* Lookups are slow if they take longer than the scan, and are long or many. */
+enum { SLOW_LOOKUP_NS = 5000000, MANY_LOOKUPS = 1000 };
 
 void sk_explain_set_columns(sidekey_stmt *stmt)
 {
@@ -18,6 +33,7 @@ void sk_explain_set_columns(sidekey_stmt *stmt)
         {"scan_ms", SIDEKEY_DOUBLE},
         {"lookup_ms", SIDEKEY_DOUBLE},
         {"total_ms", SIDEKEY_DOUBLE},
+        {"advice", SIDEKEY_TEXT},
         {"requests", SIDEKEY_INTEGER},
     };
     stmt->columns = ALL;
@@ -31,6 +47,14 @@ static sk_site *site_at(const sidekey_stmt *stmt, size_t site)
     return site < stmt->sites.size / sizeof(sk_site) ? (sk_site *)stmt->sites.data + site : NULL;
 }
 
+/* A site is planned again for each of its loops, mostly in the same words. */
+static void keep(const char **kept, sidekey_stmt *stmt, sk_buf *text)
+{
+    if (!*kept || strcmp(*kept, sk_buf_str(text)) != 0)
+        *kept = sk_arena_str(&stmt->arena, sk_buf_slice(text));
+    stmt->arena.failed |= text->failed;
+}
+
 sk_status sk_explain_set_plan(sidekey_stmt *stmt, size_t number, const sk_path *best,
                               const sk_path *second, const sk_request *request, sk_error *err)
 {
@@ -42,11 +66,12 @@ sk_status sk_explain_set_plan(sidekey_stmt *stmt, size_t number, const sk_path *
         return SIDEKEY_OK; /* the first stands */
     sk_buf text = {0};
     sk_path_show(&text, best, second, request);
-    bool failed = text.failed;
-    if (!site->plan || strcmp(site->plan, sk_buf_str(&text)) != 0)
-        site->plan = sk_arena_str(&stmt->arena, sk_buf_slice(&text));
+    keep(&site->plan, stmt, &text);
+    sk_buf_clear(&text);
+    if (best->index && stmt->explain == SK_EXPLAIN_ANALYZE) sk_path_advise(&text, best, request);
+    keep(&site->remedy, stmt, &text);
     sk_buf_free(&text);
-    return failed || !site->plan ? sk_no_memory(err) : SIDEKEY_OK;
+    return stmt->arena.failed ? sk_no_memory(err) : SIDEKEY_OK;
 }
 
 void sk_explain_count(sidekey_stmt *stmt, size_t number, const sidekey_stats *stats)
@@ -85,6 +110,18 @@ static const sk_site *site_of(const sidekey_stmt *stmt, const char *line)
     return at && strncmp(end, AFTER, strlen(AFTER)) == 0 ? site_at(stmt, number) : NULL;
 }
 
+static sk_value advice_for(sidekey_stmt *stmt, const sk_site *site)
+{
+    const sidekey_stats *stats = &site->stats;
+    if (stats->lookup_ns <= stats->scan_ns ||
+        (stats->lookup_ns < SLOW_LOOKUP_NS && stats->rows_fetched < MANY_LOOKUPS))
+        return sidekey_null();
+    double share = (double)stats->lookup_ns / (double)(stats->lookup_ns + stats->scan_ns);
+    const char *text = sk_arena_printf(&stmt->arena, "slow lookup phase, %.0f%% of this read: %s",
+                                       100 * share, site->remedy);
+    return text ? sidekey_text(text) : sidekey_null();
+}
+
 static void add_line(sidekey_stmt *stmt, int depth, const char *line)
 {
     const sk_site *site = site_of(stmt, line);
@@ -100,6 +137,7 @@ static void add_line(sidekey_stmt *stmt, int depth, const char *line)
         row[ENTRIES] = count(site->stats.entries_read);
         row[FETCHED] = count(site->stats.rows_fetched);
         row[REQUESTS] = count(site->stats.requests);
+        row[ADVICE] = advice_for(stmt, site);
         row[SCAN_MS] = milliseconds(site->stats.scan_ns);
         row[LOOKUP_MS] = milliseconds(site->stats.lookup_ns);
     }
@@ -144,7 +182,7 @@ static sk_status make_report(sidekey_stmt *stmt, sk_error *err)
 {
     for (sk_site *site = site_at(stmt, 0);
          site && (uint8_t *)site < stmt->sites.data + stmt->sites.size; site++)
-        *site = (sk_site){.plan = site->plan};
+        *site = (sk_site){site->plan, site->remedy};
     uint64_t start = sk_clock_ns(), rows = 0;
     for (bool found = true; found; rows += found)
         SK_TRY(sk_stmt_advance(&found, stmt, err));

@@ -51,6 +51,7 @@ struct sidekey_sql {
 /* One place in a statement that reads a table, for EXPLAIN. */
 typedef struct sk_site {
     const char *plan;
+    const char *remedy; /* for its lookups, should they be slow */
     uint64_t loops;
     sidekey_stats stats;
 } sk_site;

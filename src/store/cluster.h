@@ -8,6 +8,7 @@
 
 #include "io/sorter.h"
 #include "store/access.h"
+#include "store/load.h"
 #include "store/replication.h"
 
 /* Clock error plus the life of a request is assumed to stay under this. Erasures are remembered for
@@ -179,6 +180,11 @@ typedef struct sk_cluster_ops {
 
     /* NULL if the cluster takes no files. After a failure, any of the rows may have been loaded. */
     sk_status (*bulk_load)(sk_session *session, const sk_bulk_load *load, sk_error *err);
+
+    /* What the servers last told the master of these tables, which it waits for only briefly. NULL
+     * if the cluster keeps no figures. */
+    sk_status (*load)(sk_cluster_load *load, sk_arena *arena, sk_session *session,
+                      const char *const *tables, size_t count, sk_error *err);
 
     const sk_replication_ops *replication; /* NULL if the cluster has no asynchronous indexes */
     const sk_access_ops *access;           /* NULL if it has no such thing as access control */

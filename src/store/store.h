@@ -61,6 +61,7 @@ typedef struct sk_scan {
     int64_t since;     /* cluster: if not 0, overlook the cells with a lower timestamp */
     double sample;     /* cluster: if not 0, the chance that each row is returned */
     sk_slice question; /* cluster: as in sk_get, and answered for each row */
+    uint64_t deadline; /* cluster: if not 0, the steady_ms() at which the whole scan gives up */
     /* Cluster, for the guest that holds a local index: NULL, or the `table` and `only` of a get.
      * Each entry may then bring the answer for its row as `joined`. Where that is NULL, ask. */
     const struct sk_get *join;

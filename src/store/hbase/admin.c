@@ -198,14 +198,16 @@ sk_status sk_admin_attached(const sk_attached **tables, size_t *count, sk_arena 
 
 /* ---- Servers --------------------------------------------------------------------------------- */
 
-static sk_status ask_status(const Skpb__ClusterStatus__Holder **cluster, sk_arena *arena,
-                            sk_session *session, Skpb__AboutCluster__Topic topic, sk_error *err)
+sk_status sk_admin_ask_status(const Skpb__ClusterStatus__Holder **cluster, sk_arena *arena,
+                              sk_session *session, Skpb__AboutCluster__Topic topic,
+                              uint64_t deadline, sk_error *err)
 {
     Skpb__AboutCluster request = SKPB__ABOUT_CLUSTER__INIT;
     request.topic = topic;
     sk_master_call call = {.method = "GetClusterStatus",
                            .request = &request.base,
-                           .response_type = &skpb__cluster_status__descriptor};
+                           .response_type = &skpb__cluster_status__descriptor,
+                           .deadline = deadline};
     SK_TRY(sk_hbase_call_master(&call, arena, session, err));
     *cluster = ((const Skpb__ClusterStatus *)call.response)->cluster;
     return SIDEKEY_OK;
@@ -215,8 +217,8 @@ sk_status sk_admin_count_servers(size_t *count, sk_session *session, sk_error *e
 {
     sk_arena arena = {0};
     const Skpb__ClusterStatus__Holder *cluster;
-    sk_status status =
-        ask_status(&cluster, &arena, session, SKPB__ABOUT_CLUSTER__TOPIC__SERVER_NAMES, err);
+    sk_status status = sk_admin_ask_status(&cluster, &arena, session,
+                                           SKPB__ABOUT_CLUSTER__TOPIC__SERVER_NAMES, 0, err);
     if (!status) *count = cluster->n_server_names;
     sk_arena_free(&arena);
     return status;
@@ -226,7 +228,8 @@ sk_status sk_admin_servers(const char *const **names, size_t *count, sk_arena *a
                            sk_session *session, sk_error *err)
 {
     const Skpb__ClusterStatus__Holder *cluster;
-    SK_TRY(ask_status(&cluster, arena, session, SKPB__ABOUT_CLUSTER__TOPIC__SERVER_NAMES, err));
+    SK_TRY(sk_admin_ask_status(&cluster, arena, session, SKPB__ABOUT_CLUSTER__TOPIC__SERVER_NAMES,
+                               0, err));
     const char **list = sk_arena_new(arena, const char *, cluster->n_server_names);
     for (size_t i = 0; list && i < cluster->n_server_names; i++) {
         const Skpb__ServerName *server = cluster->server_names[i];
@@ -236,54 +239,4 @@ sk_status sk_admin_servers(const char *const **names, size_t *count, sk_arena *a
     *names = list;
     *count = cluster->n_server_names;
     return arena->failed ? sk_no_memory(err) : SIDEKEY_OK;
-}
-
-/* A region is named TABLE,START,ID.HASH. and a replica, which shares its files, has _N after ID. */
-static bool is_primary_of(sk_slice region, sk_slice table)
-{
-    if (region.size <= table.size || !sk_slice_starts_with(region, table)) return false;
-    if (region.data[table.size] != ',') return false;
-    const uint8_t *id = memrchr(region.data, ',', region.size);
-    return !memchr(id, '_', (size_t)(region.data + region.size - id));
-}
-
-/* Servers report every few seconds, in whole megabytes, and at least 1 for anything at all. */
-static int64_t add_loads(const Skpb__ClusterStatus__Holder *cluster, sk_slice table)
-{
-    int64_t bytes = -1;
-    for (size_t i = 0; i < cluster->n_live_servers; i++) {
-        const Skpb__LiveServer__Load *server = cluster->live_servers[i]->load;
-        for (size_t j = 0; j < server->n_regions; j++) {
-            const Skpb__RegionLoad *load = server->regions[j];
-            if (!is_primary_of(sk_pb_slice(load->region->value), table)) continue;
-            bytes = SK_MAX(bytes, 0) + (((int64_t)load->files_mb + load->memstore_mb) << 20);
-        }
-    }
-    return bytes;
-}
-
-static sk_status measure(int64_t *bytes, sk_admin_job *job)
-{
-    Skpb__TableSchema *schema;
-    const Skpb__ClusterStatus__Holder *cluster;
-    sk_status status = sk_admin_fetch(&schema, job, true);
-    /* A size is not worth waiting for a master: it stays unknown. */
-    if (status == SIDEKEY_UNAVAILABLE) return SIDEKEY_OK;
-    if (status && !sk_was_denied(status, job->err)) return status;
-    SK_TRY(ask_status(&cluster, &job->arena, job->session, SKPB__ABOUT_CLUSTER__TOPIC__LIVE_SERVERS,
-                      job->err));
-    *bytes = add_loads(cluster, sk_slice_str(job->name.full));
-    return SIDEKEY_OK;
-}
-
-sk_status sk_admin_measure(sk_size *size, sk_session *session, const sk_stored_table *table,
-                           sk_error *err)
-{
-    sk_admin_job job;
-    *size = (sk_size){-1, -1};
-    sk_status status = sk_admin_begin(&job, session, table->name, err);
-    /* Servers report the size of a region, and not of its families. */
-    if (!status && !table->guest) status = measure(&size->bytes, &job);
-    sk_arena_free(&job.arena);
-    return status;
 }

@@ -32,6 +32,8 @@ sk_status sk_admin_is_on(bool *there, sk_session *session, const char *table, sk
 sk_status sk_admin_drop_table(sk_session *session, const sk_stored_table *table, sk_error *err);
 sk_status sk_admin_measure(sk_size *size, sk_session *session, const sk_stored_table *table,
                            sk_error *err);
+sk_status sk_admin_load(sk_cluster_load *load, sk_arena *arena, sk_session *session,
+                        const char *const *tables, size_t count, sk_error *err);
 
 sk_status sk_admin_locate_daemons(const char **quorum, const char **znode, sk_arena *arena,
                                   sk_store *store, sk_error *err);

@@ -28,6 +28,11 @@ sk_status sk_admin_fetch(Skpb__TableSchema **schema, sk_admin_job *job, bool in_
 /* Drops the descriptor that was kept for answers in passing. */
 void sk_admin_forget(sk_admin_job *job);
 
+/* Asks the master about its servers. `deadline` is as in sk_master_call. */
+sk_status sk_admin_ask_status(const Skpb__ClusterStatus__Holder **cluster, sk_arena *arena,
+                              sk_session *session, Skpb__AboutCluster__Topic topic,
+                              uint64_t deadline, sk_error *err);
+
 /* Runs the procedure that a request asks for, to its end. A failure starts "VERB HBase table". */
 sk_status sk_admin_run(sk_session *session, const char *table, const char *verb, const char *method,
                        const ProtobufCMessage *request, sk_error *err);

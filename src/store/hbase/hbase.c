@@ -197,6 +197,7 @@ static const sk_cluster_ops cluster_ops = {
     .full_name = full_name,
     .peek = sk_hbase_peek,
     .bulk_load = sk_hbase_bulk_load,
+    .load = sk_admin_load,
     .replication = &replication_ops,
     .access = &sk_hbase_access,
 };

@@ -61,7 +61,7 @@ static sk_status start_reader(scan_reader *reader, sk_session *session, const sk
     SK_TRY(sk_unpacker_ask(&reader->unpacker, &reader->arena, scan->question, err));
     SK_TRY(sk_unpacker_join(&reader->unpacker, &reader->arena, scan->join, err));
     reader->table = name.full;
-    sk_scanner_spec spec = {name.full, *scan, reader->unpacker.selection};
+    sk_scanner_spec spec = {name.full, *scan, reader->unpacker.selection, scan->deadline};
     sk_hbase_session *own = sk_hbase_session_of(session);
     sk_status status = sk_relay_suits(scan) ? sk_relay_open(&reader->relay, own, &spec, err)
                                             : sk_scanner_open(&reader->scanner, own, &spec, err);

@@ -46,6 +46,12 @@ final class Entries {
       add(index, new Delete(key).addColumns(index.family, QUALIFIER, version));
     }
 
+    int size() {
+      int size = 0;
+      for (List<Mutation> all : byIndex.values()) size += all.size();
+      return size;
+    }
+
     private void add(Index index, Mutation mutation) {
       byIndex.computeIfAbsent(index, i -> new ArrayList<>()).add(mutation);
     }
@@ -89,7 +95,9 @@ final class Entries {
       if (!journaling || index.journal == null) throw refusal(index, outage.cause, outage);
       Outage second = await(journal(index, sheaf.byIndex.get(index), outage), index.journal);
       if (second != null) throw refusal(index, outage.cause + ", and " + second.cause, second);
+      server.metrics.journaledEntries.increment(sheaf.byIndex.get(index).size());
     }
+    server.metrics.durableEntries.increment(sheaf.size());
   }
 
   private CompletableFuture<?> journal(Index index, List<Mutation> announced, Outage outage)
@@ -137,7 +145,9 @@ final class Entries {
    * Sends them soon, with others and without a WAL entry, or drops them if too many are waiting.
    */
   void settle(Sheaf sheaf) {
-    if (sheaf.byIndex.isEmpty() || settlingBytes.get() > MOST_SETTLING_BYTES) return;
+    boolean drops = settlingBytes.get() > MOST_SETTLING_BYTES;
+    (drops ? server.metrics.droppedSettles : server.metrics.settles).increment(sheaf.size());
+    if (sheaf.byIndex.isEmpty() || drops) return;
     for (List<Mutation> all : sheaf.byIndex.values()) settlingBytes.addAndGet(bytesOf(all));
     synchronized (this) {
       if (settling.isEmpty())

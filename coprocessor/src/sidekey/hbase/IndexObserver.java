@@ -231,7 +231,8 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
           Map<Mutation, Map<byte[], List<Cell>>> noted = results.get();
           Batch started = new Batch(region, all);
           batch.set(started);
-          started.announce(noted == null ? Collections.emptyMap() : noted);
+          region.catalog.server.metrics.measure(
+              all.size(), () -> started.announce(noted == null ? Collections.emptyMap() : noted));
         });
   }
 

@@ -40,6 +40,7 @@ final class Server {
   final Entries entries = new Entries(this);
   final Convoys convoys = new Convoys();
   final OnlineRegions regions;
+  final Metrics metrics;
 
   private final ServerName name;
   private final Configuration settings;
@@ -49,6 +50,7 @@ final class Server {
   private Server(RegionCoprocessorEnvironment env) {
     name = env.getServerName();
     regions = env.getOnlineRegions();
+    metrics = new Metrics(env.getMetricRegistryForRegionServer());
     settings = HBaseConfiguration.create(env.getConfiguration());
     // Enough to follow a region that moves. A handler must not sit out a dead server's recovery.
     settings.setInt(HConstants.HBASE_CLIENT_RETRIES_NUMBER, 5);

@@ -1,0 +1,12 @@
+# Makes page_files.h, which holds each file of page/ as an array that ends in a zero.
+file(GLOB files CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/page/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+set(arrays "")
+foreach(file ${files})
+  get_filename_component(name ${file} NAME)
+  string(MAKE_C_IDENTIFIER ${name} name)
+  file(READ ${file} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+  string(APPEND arrays "static const unsigned char ${name}[] = {${bytes}0};\n")
+endforeach()
+file(CONFIGURE OUTPUT ${generated}/page_files.h CONTENT "${arrays}")
