@@ -75,7 +75,8 @@ def test_a_server_that_comes_back_from_the_dead_corrupts_no_index(tmp_path: Path
             storm.advance(30)
             control("pause", node)
             wait_until(lambda: port not in java("servers"))
-            sidekey.sql(f"UPDATE t SET g = 'g3', n = 7 WHERE k < '{key_of(50)}'", "--timeout=250")
+            its_rows = f"k BETWEEN '{key_of(0)}' AND '{key_of(49)}'"
+            sidekey.sql(f"UPDATE t SET g = 'g3', n = 7 WHERE {its_rows}", "--timeout=250")
             log = tmp_path / "hbase" / f"{node}.log"
             control("resume", node)
             wait_until(lambda: "ABORTING region server" in log.read_text())
