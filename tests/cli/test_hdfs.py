@@ -69,14 +69,15 @@ def test_a_server_that_comes_back_from_the_dead_corrupts_no_index(tmp_path: Path
         t = Subject(sidekey, java, NAMESPACE, *range(50, rows, 50))
         t.do(f"fill {rows} {GROUPS}")
         t.create("by_g", "by_s", "partial")
-        port = t.do("regions")[0].split()[2]  # the storm's hottest rows are there
+        port = t.do("regions")[0].split()[2]  # that of the first 50 rows, of which one is hot
         node = f"rs{java('servers').index(port) + 1}"
-        with Storm(t, rows, "pause=0") as storm:
+        its_rows = ", ".join(f"'{key_of(n)}'" for n in range(50))
+        update = f"UPDATE t SET g = 'g3', n = 7 WHERE k IN ({its_rows})"
+        with Storm(t, rows, "pause=2") as storm:
             storm.advance(30)
             control("pause", node)
             wait_until(lambda: port not in java("servers"))
-            its_rows = f"k BETWEEN '{key_of(0)}' AND '{key_of(49)}'"
-            sidekey.sql(f"UPDATE t SET g = 'g3', n = 7 WHERE {its_rows}", "--timeout=250")
+            wait_until(lambda: sidekey.run("--timeout=20", "sql", update).status == 0)
             log = tmp_path / "hbase" / f"{node}.log"
             control("resume", node)
             wait_until(lambda: "ABORTING region server" in log.read_text())
