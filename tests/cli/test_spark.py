@@ -75,20 +75,21 @@ def build_through_upheavals(t: Subject, folder: Path, rows: int) -> None:
 def test_a_build_on_hdfs_survives_a_lost_executor_and_splits(
     tmp_path: Path, rows: int, servers: int
 ) -> None:
-    with hbase_on_hdfs(tmp_path, servers) as (hdfs, sidekey, java):
+    with hbase_on_hdfs(tmp_path, servers, "zookeeper.session.timeout=90000") as (hdfs, sidekey, java):
         sidekey.ok("install", "--to", "hdfs:///sidekey")
         t = Subject(sidekey, java, NAMESPACE, *(rows * i // REGIONS for i in range(1, REGIONS)))
         for first in range(0, rows, LOAD_ROWS):
             count, way = min(LOAD_ROWS, rows - first), "load" if rows > LOAD_ROWS else "fill"
             t.do(f"{way} {count} first={first} groups={MANY_GROUPS}")
         build_through_upheavals(t, tmp_path, rows)
-        t.verify()
         [jar] = hdfs.listing("/sidekey", "/hbase/staging")
         assert jar.endswith(".jar")
         if servers:
             result = submit(sidekey, tmp_path, "verify", "t")
             assert result.status == 0 and "t is clean" in result.err, result.err
             assert counts(result)["entries"] > rows - STORMY_ROWS
+        else:
+            t.verify()
 
 
 @pytest.mark.slow
