@@ -19,7 +19,9 @@ final class Orders {
        WHERE user_id = ? AND _after = ?
        ORDER BY create_time DESC NULLS LAST LIMIT ?""";
 
-  /** Returns the cursor for the next page, or null after the last. Any process can go on from it. */
+  /**
+   * Returns the cursor for the next page, or null after the last. Any process can go on from it.
+   */
   static String printPage(PreparedStatement page, String user, String after, int size)
       throws SQLException {
     page.setString(1, user);

@@ -21,9 +21,8 @@ LATEST = """SELECT order_id, create_time, status, amount FROM orders
 PAID = "SELECT count(*), sum(amount) FROM orders WHERE status = %s AND create_time >= %s"
 
 
-def output(*command: object, **variables: str) -> str:
-    words = list(map(str, command))
-    return subprocess.check_output(words, env=os.environ | variables, text=True, timeout=PATIENCE)
+def output(*command: object) -> str:
+    return subprocess.check_output(list(map(str, command)), text=True, timeout=PATIENCE)
 
 
 def java(db: Database, source: Path, *arguments: str) -> list[str]:
@@ -82,8 +81,9 @@ def test_the_demo_and_the_examples(orders: Database) -> None:
 
 
 def run_properties(postgres: Server, **settings: str) -> None:
+    settings |= {"SIDEKEY_TEST_POSTGRES": postgres.address, "TMPDIR": str(postgres.folder)}
     program = BUILD / "tests" / "property_test"
-    output(program, SIDEKEY_TEST_POSTGRES=postgres.address, TMPDIR=str(postgres.folder), **settings)
+    subprocess.run([program], env=os.environ | settings, check=True, timeout=10 * PATIENCE)
 
 
 def test_some_properties(postgres: Server) -> None:

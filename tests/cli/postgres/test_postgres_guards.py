@@ -70,13 +70,12 @@ def test_cancelling_a_wait_for_silent_servers(db: Database, cluster: Cluster) ->
     db.define(ONE_ROW)
     db(f"ALTER SERVER {db.name} OPTIONS (ADD timeout_ms '36000000')")  # only a cancel ends it
     assert db("TABLE t") == [(1, 1)]
-    db("SET statement_timeout = 300")
+    soon = "SET statement_timeout = 300;"  # the failure takes that back
     cluster.pause("rs1")
     cluster.pause("rs2")
-    read, write = db.fails("TABLE t"), db.fails("INSERT INTO t VALUES (2, 2)")
+    read, write = db.fails(f"{soon} TABLE t"), db.fails(f"{soon} INSERT INTO t VALUES (2, 2)")
     cluster.heal()
     assert "statement timeout" in read and write.startswith(("57014", "40003"))
-    db("RESET statement_timeout")
     assert db("SELECT * FROM t WHERE k = 1") == [(1, 1)]
 
 
