@@ -117,8 +117,9 @@ bench-hot: deps
 	$(call cmake,build/develop,-DSIDEKEY_DEVELOP=ON,bench_hot sidekey_cli coprocessor)
 	@tests/cluster/cluster with bench/hot/run build/develop
 
-bench-hbase: deps
-	$(call cmake,build/develop,-DSIDEKEY_DEVELOP=ON,bench_hbase sidekey_cli coprocessor)
+bench-hbase: deps $(TOOLS)/ruff
+	$(call cmake,build/develop,-DSIDEKEY_DEVELOP=ON,bench_hbase sidekey_cli coprocessor \
+	  sidekey_fdw sidekey_sqlite)
 	@python3 bench/hbase/driver $(BENCH)
 
 bench: deps

@@ -52,7 +52,7 @@ def count(text: str) -> int:
 def parse_options() -> argparse.Namespace:
     lists = ["workloads:"]
     lists += [f"  {w.name:18}{w.title}; threads: {w.threads}" for w in WORKLOADS]
-    lists += ["", "contestants:", *(f"  {c.name:18}{c.title}" for c in CONTESTANTS)]
+    lists += ["", "contestants:", *(f"  {c.name:22}{c.title}" for c in CONTESTANTS)]
     parser = argparse.ArgumentParser(
         prog="bench-hbase",
         description=__doc__,

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from interfaces import Interfaces
 from workers import Worker
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -47,6 +48,7 @@ class Cluster:
         self.java = Worker("Java", java, env)
         self.phoenix = Worker("Phoenix", java, env)
         self.sidekey = Worker("Sidekey", [build / "bench" / "bench_hbase", self.address])
+        self.interfaces = Interfaces(ROOT, build, self.address, java, env)
         # For each table that is loaded and whole, the next serial number of each kind of write.
         self.ledger_file = folder / "bench.json"
         self.ledger: dict[str, dict[str, int]] = {}
@@ -102,6 +104,6 @@ def open_cluster(kept: Path | None, build: Path) -> Iterator[Cluster]:
         if not kept:
             stack.callback(lambda: subprocess.run([SCRIPT, "stop", folder], check=True))
         cluster = Cluster(folder, build.resolve())
-        for worker in (cluster.java, cluster.phoenix, cluster.sidekey):
+        for worker in (cluster.java, cluster.phoenix, cluster.sidekey, cluster.interfaces):
             stack.callback(worker.close)
         yield cluster

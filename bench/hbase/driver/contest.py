@@ -74,6 +74,15 @@ ALL = READS | WRITES | JOBS
 CONTESTANTS = (
     Contestant("sidekey", "the C API", SidekeyTable, "coprocessor", ALL),
     Contestant("sidekey-sql", "Sidekey's SQL", SidekeyTable, "coprocessor", READS, "sql"),
+    *(
+        Contestant(f"sidekey-{engine}", title, SidekeyTable, "coprocessor", operations, engine)
+        for engine, title, operations in (
+            ("pgjdbc", "pgJDBC and PostgreSQL", READS),
+            ("pgjdbc-nulls", "the same, with PostgreSQL's order of NULLs", frozenset({"PAGE"})),
+            ("psycopg", "psycopg and PostgreSQL", READS),
+            ("sqlite", "sqlite-jdbc and the SQLite extension", READS),
+        )
+    ),
     Contestant("sidekey-java", "HBase's Java client", SidekeyTable, "coprocessor", WRITES, "stock"),
     Contestant("sidekey-client", "the C API in client mode", SidekeyTable, "client", WRITES),
     Contestant("phoenix", "global indexes, one UNCOVERED", PhoenixTable, "uncovered", ALL),

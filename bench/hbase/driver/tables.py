@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import ClassVar
 
 from cluster import NAMESPACE, Cluster
+from interfaces import INTERFACES
 from shapes import AMOUNT, KEY_SPLITS, OWNER, STATE, TIME, Dataset
 from workers import Engine, Worker
 
@@ -102,6 +103,8 @@ class SidekeyTable(SqlTable):
     def engine(self, name: str = "") -> Engine:
         if name == "stock":
             return Engine(self.cluster.java, name, self.stored_name, self.data)
+        if name in INTERFACES:
+            return self.cluster.interfaces.engine(name, self.name, self.data)
         return Engine(self.worker, name or "calls", self.name, self.data)
 
     def create(self) -> None:

@@ -38,7 +38,7 @@ final class Worker {
       case "recipe" -> new Recipe(connection, shape, table);
       case "phoenix" -> new Phoenix(settings, shape, table, false);
       case "phoenix-in" -> new Phoenix(settings, shape, table, true);
-      default -> throw new IllegalArgumentException("there is no engine " + engine);
+      default -> Pooled.open(engine, shape, table);
     };
   }
 
