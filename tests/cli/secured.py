@@ -14,6 +14,7 @@ PASSWORD = "open sesame"
 USERS = ["alice", "reader", "writer", "mallory"]
 PRINCIPALS = {"hbase": "hbase/localhost", "daemon": "sidekey/localhost"} | {u: u for u in USERS}
 ACCESS_CONTROL = "org.apache.hadoop.hbase.security.access.AccessController"
+HADOOP_2 = "--add-exports=java.security.jgss/sun.security.krb5=ALL-UNNAMED"  # under HBase 2.4
 
 Settings = dict[str, Word]
 
@@ -50,7 +51,7 @@ class Kdc:
             "KRB5_CONFIG": str(folder / "krb5.conf"),
             "KRB5_KDC_PROFILE": str(folder / "kdc.conf"),
             "KRB5RCACHEDIR": str(folder),
-            "JAVA_TOOL_OPTIONS": f"-Djava.security.krb5.conf={folder / 'krb5.conf'}",
+            "JAVA_TOOL_OPTIONS": f"-Djava.security.krb5.conf={folder / 'krb5.conf'} {HADOOP_2}",
         }
 
     def control(self, command: str, *words: str) -> None:
