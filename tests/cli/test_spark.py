@@ -160,3 +160,18 @@ def test_mistakes_are_named(sidekey: Sidekey, tmp_path: Path) -> None:
         result = submit(store, tmp_path, *words)
         assert result.status == 2 and f"sidekey: {cause}" in result.err, result.err
     assert sidekey.count("t") == 0
+
+
+@pytest.mark.slow
+def test_a_local_index_is_loaded_among_its_rows(tmp_path: Path) -> None:
+    with hbase_on_hdfs(tmp_path, 0) as (_, sidekey, java):
+        sidekey.ok("install", "--to", "hdfs:///sidekey")
+        java("create", f"{NAMESPACE}:t", f"splits={key_of(20_000)[:8]}")
+        java("fill", f"{NAMESPACE}:t", "40000", GROUPS)
+        sidekey.sql("CREATE TABLE t (k TEXT PRIMARY KEY, u TEXT FROM KEY slice(0, 8), g TEXT)")
+        result = submit(sidekey, tmp_path, "sql", "CREATE LOCAL INDEX by_g ON t (u, g)")
+        assert result.status == 0 and "with puts" not in result.err, result.err
+        query = f"SELECT k FROM t WHERE u = '{key_of(30_000)[:8]}' AND g = 'g1' ORDER BY k"
+        assert sidekey.uses("by_g", query)
+        assert sidekey.rows(query) == [[key_of(n)] for n in range(30_001, 30_100, 5)]
+        assert "40,000 rows and 40,000 entries" in sidekey.ok("verify", "t").err
