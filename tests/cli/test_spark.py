@@ -65,7 +65,7 @@ def build_through_upheavals(t: Subject, folder: Path, rows: int) -> None:
     [
         pytest.param(48_000, 0, id="small"),
         pytest.param(
-            int(os.environ.get("SIDEKEY_SPARK_ROWS", 10_000_000)),
+            int(os.environ.get("SIDEKEY_SPARK_ROWS", "10000000")),
             2,
             id="large",
             marks=pytest.mark.slow,
@@ -75,7 +75,11 @@ def build_through_upheavals(t: Subject, folder: Path, rows: int) -> None:
 def test_a_build_on_hdfs_survives_a_lost_executor_and_splits(
     tmp_path: Path, rows: int, servers: int
 ) -> None:
-    with hbase_on_hdfs(tmp_path, servers, "zookeeper.session.timeout=90000") as (hdfs, sidekey, java):
+    with hbase_on_hdfs(tmp_path, servers, "zookeeper.session.timeout=90000") as (
+        hdfs,
+        sidekey,
+        java,
+    ):
         sidekey.ok("install", "--to", "hdfs:///sidekey")
         t = Subject(sidekey, java, NAMESPACE, *(rows * i // REGIONS for i in range(1, REGIONS)))
         for first in range(0, rows, LOAD_ROWS):
