@@ -52,12 +52,11 @@ static void add_points(watch *w, const sidekey_catalog *catalog)
 {
     for (size_t i = 0; i < catalog->table_count; i++) {
         const sidekey_table_info *table = &catalog->tables[i];
-        lag_point point = {w->reported_at, -1};
+        int64_t ms = -1;
         for (size_t j = 0; j < table->index_count; j++)
-            point.ms = SK_MAX(point.ms, table->indexes[j].lag_ms);
-        if (point.ms < 0 || !sk_buf_reserve(&w->points, sizeof point)) continue;
-        point.table = strdup(table->name);
-        if (point.table) sk_buf_add(&w->points, sk_slice_of(&point, sizeof point));
+            ms = SK_MAX(ms, table->indexes[j].lag_ms);
+        lag_point *point = ms < 0 ? NULL : sk_buf_extend(&w->points, sizeof *point);
+        if (point) *point = (lag_point){w->reported_at, ms, strdup(table->name)};
     }
 }
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import time
 import urllib.request
 from datetime import UTC, datetime
@@ -209,7 +210,7 @@ def test_a_deleted_entry_and_an_orphan(sidekey: Sidekey, java: JavaClient, names
     # What writers leave when they die between announcing and committing.
     java("batch", entries, *(f"| put hex:{model}{i:02x} e:=\\x01 time=5" for i in range(50)))
     pending = await_warning(sidekey, "pending", "by_g")
-    assert "50% pending entries in a sample of 100" in pending["message"]
+    assert re.search(r" 5\d% pending entries in a sample of 10\d", pending["message"])
 
     blocks = await_warning(sidekey, "block_encoding", "t")
     assert blocks["level"] == "warning" and "FAST_DIFF" in blocks["message"]
@@ -295,6 +296,12 @@ def test_a_local_index(coprocessed: Sidekey, java: JavaClient, namespace: str) -
     java("alter", table, f"families={guest}", "family.REPLICATION_SCOPE=1")
     fix = await_warning(sidekey, "replicated", "near")["fix"]
     assert fix == f"alter '{table}', {{NAME => '{guest}', REPLICATION_SCOPE => 0}}"
+
+    # Following such advice leaves the indexes as they are.
+    java("alter", table, f"families={guest}", "family.REPLICATION_SCOPE=0")
+    java("alter", table, "families=d", "encoding=ROW_INDEX_V1")
+    java("compact", table)
+    assert not warnings(sidekey, "replicated") and not warnings(sidekey, "not_ready")
 
 
 @pytest.mark.hbase

@@ -130,6 +130,8 @@ def test_a_full_scan_stops_and_suggests_its_index(sidekey: Sidekey, fill: Fill) 
 
     assert "without --allow-scan" in sidekey.ok("why", "t", "r000000007").err
     assert "Note" not in sidekey.ok("why", "t", "r000000007", "--allow-scan").err
+    assert "--allow-scan searches the whole table" in sidekey.ok("why", "t", "g = 'g7'").err
+    assert "--allow-scan" not in sidekey.ok("why", "t", "g = 'g7'", "--allow-scan").err
 
 
 def test_what_queries_cost(sidekey: Sidekey, fill: Fill, java: JavaClient, namespace: str) -> None:

@@ -4,6 +4,7 @@ import http.client
 import json
 import re
 import subprocess
+from collections.abc import Callable
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -57,8 +58,15 @@ class Document(HTMLParser):
         self.texts.append((self.tags[-1] if self.tags else "", data))
 
 
+def with_load(read: Callable[[], str], sign: str) -> str:
+    """Reads until the text has the sign, since a report lacks regions if the master was slow."""
+    texts: list[str] = []
+    wait_until(lambda: texts.append(read()) or sign in texts[-1])
+    return texts[-1]
+
+
 def check_page(site: Site, profile: Path) -> None:
-    page = Document(site.browse(profile, "--dump-dom"))
+    page = Document(with_load(lambda: site.browse(profile, "--dump-dom"), "t (the table)"))
     assert ("td", INDEX) in page.texts and ("code", ROW_KEY) in page.texts
     assert ("title", "Sidekey") in page.texts
     assert page.tags.count("script") == 1 and not {"img", "b"} & set(page.tags)
@@ -68,7 +76,7 @@ def check_page(site: Site, profile: Path) -> None:
 
 
 def check_metrics(site: Site) -> None:
-    _, metrics = site.ask("/metrics")
+    metrics = with_load(lambda: site.ask("/metrics")[1], 'sidekey_region_writes_total{table="t"')
     lint = subprocess.run(
         ["promtool", "check", "metrics"], input=metrics, text=True, capture_output=True, check=False
     )
@@ -82,7 +90,6 @@ def check_metrics(site: Site) -> None:
     assert values['sidekey_index_build_rows{table="t",index="slow"}'] >= 0
     assert values[f'sidekey_warning{{level="note",trouble="unused",{labels}}}'] == 1
     assert values["sidekey_daemon_changes_total"] > 0 and values["sidekey_report_up"] == 1
-    assert any(series.startswith('sidekey_region_writes_total{table="t"') for series in values)
 
 
 @pytest.mark.hbase
