@@ -39,7 +39,7 @@ void sk_cover_start(sk_cover *cover, const sk_view *view, const sk_index *index,
 void sk_cover_free(sk_cover *cover)
 {
     sk_ranking_free(&cover->ranking);
-    sk_buf_free(&cover->census.position);
+    sk_stretch_free(&cover->census);
 }
 
 /* How many rows the rate allows in a second, up to `most`. */

@@ -178,7 +178,7 @@ static sk_status check_hits(checker *self, sk_hits *hits, sk_error *err)
         SK_TRY(sk_hits_read(self->listed, &count, sk_pace_stride(self->pace, BATCH), hits, err));
         if (stretch)
             SK_TRY(sk_stretch_end_at(stretch, count ? self->listed[count - 1].key : (sk_slice){0},
-                                     err));
+                                     (sk_slice){0}, err));
         if (!count) break;
         for (size_t i = 0; i < count; i++)
             if (!share || (double)sk_hash(self->listed[i].key, seed) <= share * (double)UINT64_MAX)
@@ -206,7 +206,7 @@ static sk_status find_suspects(checker *self, sk_error *err)
     if (reads_rows) SK_TRY(sk_sweep_table(&sweep, err));
     if (stretch && reads_rows) return SIDEKEY_OK;
     if (self->options->since) /* documents are not searched by age */
-        return stretch ? sk_stretch_end_at(stretch, (sk_slice){0}, err) : SIDEKEY_OK;
+        return stretch ? sk_stretch_end_at(stretch, (sk_slice){0}, (sk_slice){0}, err) : SIDEKEY_OK;
     sk_hits hits = {0};
     sk_status status = check_hits(self, &hits, err);
     sk_hits_close(&hits);

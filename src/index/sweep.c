@@ -139,7 +139,8 @@ static sk_status run_stretch(lane *lanes, sk_sweep *sweep, sk_row *rows, sk_erro
         SK_TRY(advance_lane(lanes, sweep, rows, err));
         stretch->read = sweep->pace->done - before;
     }
-    return sk_stretch_end_at(stretch, sk_buf_slice(range->done ? &range->end : &range->start), err);
+    return sk_stretch_end_at(stretch, sk_buf_slice(range->done ? &range->end : &range->start),
+                             sk_buf_slice(range->done ? &range->end : &range->origin), err);
 }
 
 typedef sk_status runner(lane *lanes, sk_sweep *sweep, sk_row *rows, sk_error *err);

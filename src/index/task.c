@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/hash.h"
 #include "catalog/journal.h"
 #include "core/entry.h"
 #include "index/finding.h"
@@ -157,7 +158,12 @@ static sk_status read_stretch(runner *self, sk_error *err)
     return sk_journal_sweep(&self->report.entries, self->view, self->index, true, &self->pace, err);
 }
 
-static sk_status advance(runner *self, sk_error *err)
+static uint64_t place_of(const sk_page *page)
+{
+    return sk_hash(page->position, SK_STAGE_OVER * page->current.started + page->stage);
+}
+
+static sk_status advance(runner *self, sk_bookmark *bookmark, sk_error *err)
 {
     sk_page *page = &self->page;
     sk_stretch *stretch = &self->stretch;
@@ -167,13 +173,16 @@ static sk_status advance(runner *self, sk_error *err)
     }
     stretch->stage = (enum sk_stage)page->stage;
     stretch->length = SK_MIN(self->view->db->options.rows_per_second, SK_LONGEST_STRETCH);
-    sk_buf_add(&stretch->position, page->position);
+    sk_buf_add(&stretch->position, bookmark->page == place_of(page)
+                                       ? sk_buf_slice(&bookmark->position)
+                                       : page->position);
     SK_TRY(sk_buf_check(&stretch->position, err));
     SK_TRY(read_stretch(self, err));
 
     add_report(&page->current, &self->report);
     page->stage = stretch->stage;
-    page->position = sk_buf_slice(&stretch->position);
+    page->position = sk_buf_slice(sk_may_be_guarded(self->view->session) ? &stretch->boundary
+                                                                         : &stretch->position);
     page->failed_at = 0;
     page->failure = (sk_slice){0};
     if (stretch->stage >= SK_STAGE_OVER) {
@@ -182,17 +191,21 @@ static sk_status advance(runner *self, sk_error *err)
         page->current = (sk_task_run){0};
     }
     SK_TRY(sk_logbook_write(self->view->session, self->index, self->task, page, err));
+    sk_buf earlier = bookmark->position;
+    *bookmark = (sk_bookmark){place_of(page), stretch->position};
+    stretch->position = earlier;
     if (!page->current.started) tell_of_end(self);
     return SIDEKEY_OK;
 }
 
-sk_status sk_task_advance(sk_task task, const sk_page *page, const sk_view *view,
-                          const sk_index *index, const sk_schedule *schedule, sk_error *err)
+sk_status sk_task_advance(sk_task task, const sk_page *page, sk_bookmark *bookmark,
+                          const sk_view *view, const sk_index *index, const sk_schedule *schedule,
+                          sk_error *err)
 {
     runner self = {task, view, index, schedule, *page};
     self.pace = (sk_pace){.db = view->db, .subject = index->name, .stretch = &self.stretch};
-    sk_status status = advance(&self, err);
-    sk_buf_free(&self.stretch.position);
+    sk_status status = advance(&self, bookmark, err);
+    sk_stretch_free(&self.stretch);
     sk_sorter_close(self.suspects);
     return status;
 }
@@ -203,6 +216,7 @@ void sk_task_record_failure(sk_task task, const sk_page *page, const sk_view *vi
     sk_page failed = *page;
     sk_error ignored;
     failed.failed_at = wall_ms_of(view);
-    failed.failure = sk_slice_str(message);
+    failed.failure =
+        sk_slice_str(sk_may_be_guarded(view->session) ? "the daemon's log has the cause" : message);
     sk_logbook_write(view->session, index, task, &failed, &ignored);
 }

@@ -15,6 +15,7 @@ typedef struct sk_ward {
     uint64_t index_id;
     bool listed;      /* in this turn */
     uint64_t look_at; /* a steady time */
+    sk_bookmark bookmarks[SK_TASK_COUNT];
     sk_cover cover;
     uint64_t recorded_bytes, recorded_entries, recorded_at; /* of the cover, in the logbook */
 } ward;
@@ -52,6 +53,8 @@ static void drop_unlisted(sk_upkeep *upkeep)
             continue;
         }
         *link = each->next;
+        for (size_t task = 0; task < SK_TASK_COUNT; task++)
+            sk_buf_free(&each->bookmarks[task].position);
         sk_cover_free(&each->cover);
         free(each);
     }
@@ -144,7 +147,8 @@ static sk_status tend_cover(turn *self, ward *kept, sk_error *err)
 }
 
 /* Only one verify goes on at a time, and the shorter kinds come first. */
-static sk_status advance_tasks(bool *busy, turn *self, const sk_logbook *book, sk_error *err)
+static sk_status advance_tasks(bool *busy, turn *self, ward *kept, const sk_logbook *book,
+                               sk_error *err)
 {
     static const sk_task ORDER[] = {SK_TASK_JOURNAL, SK_TASK_PENDING, SK_TASK_RECENT,
                                     SK_TASK_SAMPLE, SK_TASK_FULL};
@@ -155,7 +159,8 @@ static sk_status advance_tasks(bool *busy, turn *self, const sk_logbook *book, s
         if (verifies && !upkeep->is_off_peak(upkeep->context)) break;
         if (!sk_task_is_due(*task, page, self->index, &upkeep->schedule, wall_ms_of(self)))
             continue;
-        if (sk_task_advance(*task, page, &self->view, self->index, &upkeep->schedule, err)) {
+        if (sk_task_advance(*task, page, &kept->bookmarks[*task], &self->view, self->index,
+                            &upkeep->schedule, err)) {
             SK_TRY(bear(self, *task, page, err));
             continue;
         }
@@ -177,7 +182,7 @@ static sk_status tend_index(turn *self, ward *kept, sk_error *err)
 
     sk_logbook book;
     SK_TRY(read_logbook(&book, self, err));
-    SK_TRY(advance_tasks(&busy, self, &book, err));
+    SK_TRY(advance_tasks(&busy, self, kept, &book, err));
     if (busy) kept->look_at = 0;
     self->busy |= busy;
     return SIDEKEY_OK;

@@ -253,6 +253,34 @@ def test_a_build_shows_no_row_in_the_catalog_or_in_plain_files(scene: Scene) -> 
     assert files and not any(b"r00000" in file.read_bytes() for file in files)
 
 
+@pytest.mark.slow
+def test_upkeep_hears_a_mere_reader_and_names_no_row(scene: Scene, tmp_path: Path) -> None:
+    scene.adopt("warm", rows=500)
+    scene.java("grant", "warm", "reader", "R")
+    scene.java("grant", "warm", "sidekey", "RW", "d", "g")
+    scene.admin.sql("CREATE INDEX hot ON warm (g) INCLUDE (n) WITH (cover = 'hot')")
+    reader, query = scene.cluster.sidekey("reader"), "SELECT n FROM warm WHERE g = 'g7'"
+    eventually(reader, "sql", query)
+
+    def is_covered() -> bool:
+        steps = reader.records("sql", f"EXPLAIN ANALYZE {query}")
+        return not any(step["rows_fetched"] for step in steps)
+
+    with Daemons(tmp_path) as daemons:
+        daemon = daemons.start(scene.cluster.sidekey("daemon"))
+        daemon.expect("collecting reports needs R on the whole table")
+        daemon.stop()
+        daemon = daemons.start(scene.admin, "--window=always", "--rate=200")
+        wait_until(is_covered)
+
+        def has_verified() -> bool:
+            assert "r0000" not in "".join(scene.java("scan", "sidekey_catalog", "as=string"))
+            return "incremental verify of index hot checked 500 rows" in daemon.log()
+
+        wait_until(has_verified)
+    scene.admin.sql("DROP TABLE warm")
+
+
 # ---- Kerberos ------------------------------------------------------------------------------------
 
 

@@ -310,11 +310,10 @@ public final class IndexObserver implements RegionCoprocessor, RegionObserver {
   public void preGetOp(ObserverContext<RegionCoprocessorEnvironment> c, Get get, List<Cell> cells)
       throws IOException {
     guests.hideFrom(get, get.getFamilyMap());
-    byte[] question = Questions.bytesOf(get);
-    if (question == null) return;
+    if (Questions.bytesOf(get) == null) return;
     contained(
         () -> {
-          byte[] reply = Questions.reply(question, env, region, unindexedLoads.get());
+          byte[] reply = Questions.reply(get, env, region, unindexedLoads.get());
           if (reply == null) return;
           cells.add(Questions.answer(get.getRow(), reply));
           c.bypass();

@@ -5,6 +5,8 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
 import org.apache.hadoop.hbase.HConstants;
+import org.apache.hadoop.hbase.client.Query;
+import org.apache.hadoop.hbase.security.AccessDeniedException;
 import org.apache.hadoop.hbase.util.Bytes;
 
 /**
@@ -19,12 +21,16 @@ final class Mailbox {
   private final Deque<byte[]> posts = new ArrayDeque<>();
   private long used;
 
-  /** Null if the question is not for a mailbox. */
-  byte[] reply(byte[] question) {
+  /** Null if the read's question is not for a mailbox. */
+  byte[] reply(Query read) throws AccessDeniedException {
+    byte[] question = Questions.bytesOf(read);
     if (Bytes.startsWith(question, POST) && question.length > HEAD) return post(question);
-    if (Bytes.startsWith(question, COLLECT) && question.length == COLLECT.length + ID_SIZE)
-      return collect(Bytes.toLong(question, COLLECT.length));
-    return null;
+    if (!Bytes.startsWith(question, COLLECT) || question.length != COLLECT.length + ID_SIZE)
+      return null;
+    // Reports hold indexed values. HBase gives this filter to a user who may read only some.
+    if (String.valueOf(read.getFilter()).contains("AccessControlFilter"))
+      throw new AccessDeniedException("sidekey: collecting reports needs R on the whole table");
+    return collect(Bytes.toLong(question, COLLECT.length));
   }
 
   private synchronized byte[] post(byte[] question) {

@@ -57,12 +57,11 @@ final class Questions {
   }
 
   /** Null if only an attached table could answer, and `region` is null. */
-  static byte[] reply(
-      byte[] question, RegionCoprocessorEnvironment env, IndexedRegion region, int loads)
+  static byte[] reply(Query read, RegionCoprocessorEnvironment env, IndexedRegion region, int loads)
       throws IOException {
-    byte[] mail = region != null && region.mailbox != null ? region.mailbox.reply(question) : null;
+    byte[] mail = region != null && region.mailbox != null ? region.mailbox.reply(read) : null;
     if (mail != null) return mail;
-    String text = replyInWords(Bytes.toString(question), env, region, loads);
+    String text = replyInWords(of(read), env, region, loads);
     return text == null ? null : Bytes.toBytes(text);
   }
 
