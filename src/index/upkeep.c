@@ -146,27 +146,28 @@ static sk_status tend_cover(turn *self, ward *kept, sk_error *err)
     return bear(self, SK_TASK_COVER, page, &setback);
 }
 
-/* Only one verify goes on at a time, and the shorter kinds come first. */
+/* Sets *advanced if the task was due, and has come a stretch further. */
+static sk_status advance(bool *advanced, turn *self, ward *kept, const sk_logbook *book,
+                         sk_task task, sk_error *err)
+{
+    const sk_schedule *schedule = &self->upkeep->schedule;
+    const sk_page *page = &book->pages[task];
+    if (!sk_task_is_due(task, page, self->index, schedule, wall_ms_of(self))) return SIDEKEY_OK;
+    if (sk_task_advance(task, page, &kept->bookmarks[task], &self->view, self->index, schedule, err))
+        return bear(self, task, page, err);
+    *advanced = true;
+    return SIDEKEY_OK;
+}
+
+/* All that are due get a stretch, so that one which cannot keep up shuts out no other. */
 static sk_status advance_tasks(bool *busy, turn *self, ward *kept, const sk_logbook *book,
                                sk_error *err)
 {
-    static const sk_task ORDER[] = {SK_TASK_JOURNAL, SK_TASK_PENDING, SK_TASK_RECENT,
-                                    SK_TASK_SAMPLE, SK_TASK_FULL};
-    const sk_upkeep *upkeep = self->upkeep;
-    for (const sk_task *task = ORDER; task < ORDER + SK_COUNT(ORDER); task++) {
-        const sk_page *page = &book->pages[*task];
-        bool verifies = sk_task_verifies(*task);
-        if (verifies && !upkeep->is_off_peak(upkeep->context)) break;
-        if (!sk_task_is_due(*task, page, self->index, &upkeep->schedule, wall_ms_of(self)))
-            continue;
-        if (sk_task_advance(*task, page, &kept->bookmarks[*task], &self->view, self->index,
-                            &upkeep->schedule, err)) {
-            SK_TRY(bear(self, *task, page, err));
-            continue;
-        }
-        *busy = true;
-        if (verifies) break;
-    }
+    SK_TRY(advance(busy, self, kept, book, SK_TASK_JOURNAL, err));
+    SK_TRY(advance(busy, self, kept, book, SK_TASK_PENDING, err));
+    for (sk_task task = SK_TASK_RECENT;
+         sk_task_verifies(task) && self->upkeep->is_off_peak(self->upkeep->context); task++)
+        SK_TRY(advance(busy, self, kept, book, task, err));
     return SIDEKEY_OK;
 }
 

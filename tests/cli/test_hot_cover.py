@@ -45,14 +45,14 @@ class Hot:
         assert "covered where hot" in step["plan"]
         return int(step["rows_fetched"])
 
-    def covered(self) -> dict[str, tuple[str, str]]:
-        """The column and the value of each entry that holds values, by its key, in hex."""
+    def covered(self) -> dict[str, str]:
+        """The value of each entry that holds covered ones, by its key. Both are in hex."""
         cells = self.java.cells("scan", self.entries, "key=hex")
-        found = {key: cell for key, row in cells.items() for cell in row.items()}
-        return {key: cell for key, cell in found.items() if cell[1][:2] == "00" != cell[1]}
+        found = {key: value for key, row in cells.items() for value in row.values()}
+        return {key: value for key, value in found.items() if value[:2] == "00" != value}
 
     def covered_bytes(self) -> int:
-        return sum(len(value) // 2 - 1 for _, value in self.covered().values())
+        return sum(len(value) // 2 - 1 for value in self.covered().values())
 
     def assert_exact(self, condition: str) -> None:
         query = "SELECT k, n FROM t WHERE {} = 'g1' AND " + condition + " ORDER BY k"
@@ -101,10 +101,10 @@ def test_entries_gain_values_and_lose_them(hot: Hot, daemons: Daemons, namespace
     assert hot.covered_bytes() <= BUDGET
     sidekey.ok("verify", "t", "--repair")
 
-    key, (column, value) = min(hot.covered().items())
-    java(
-        "put", hot.entries, f"hex:{key}", f"{column}=hex:{value[:-2]}{int(value[-2:], 16) ^ 1:02x}"
-    )
+    key = f"hex:{min(hot.covered())}"
+    [(_, column, time, value)] = map(str.split, java("get", hot.entries, key, "key=hex"))
+    wrong = f"{value[:-2]}{int(value[-2:], 16) ^ 1:02x}"
+    java("put", hot.entries, key, f"{column}=hex:{wrong}", f"time={int(time) + 1}")
     verified = sidekey.run("verify", "t")
     assert verified.status == 1 and "stale,by_g," in verified.out
 

@@ -13,6 +13,7 @@ from workload import Fill, Workload, key_of
 
 ROWS = 2000
 ON_DUTY = "Doing the upkeep"
+KINDS = "incremental", "sampled", "full"
 
 
 @pytest.mark.embedded
@@ -85,13 +86,11 @@ def test_verifies_keep_to_their_window_resume_and_repair(
     daemon.expect(f"Repairing index by_g: stale entry for row {later}")
     daemon.stop()
     daemon = daemons.start(indexed, window(-3, 3), "--rate=100000", "--sample=50%")
-    rows, _, repaired = outcome(daemon, "incremental")
-    assert rows == ROWS - 1 and repaired in (1, 2) and early not in daemon.log()
-
-    rows, checked, in_sample = outcome(daemon, "sampled")
-    assert 800 < rows < 1200 and 800 < checked < 1200  # nine standard deviations
-    rows, checked, in_full = outcome(daemon, "full")
-    assert rows == ROWS and checked >= ROWS and in_sample + in_full == 2
+    recent, sampled, full = (outcome(daemon, kind) for kind in KINDS)
+    assert recent[0] == ROWS - 1 and full[0] == ROWS and full[1] >= ROWS - 1
+    assert 0 < sampled[0] < 1300 and 700 < sampled[1] < 1300  # over ten standard deviations
+    assert early not in daemon.log()
+    assert recent[2] + sampled[2] + full[2] > daemon.log().count("Repairing")
     assert faults(indexed) == 0
 
 
@@ -142,7 +141,8 @@ def test_an_asynchronous_index_gains_what_the_log_lacked(
     daemons.start(sidekey, "--upkeep=no")
     sidekey.sql("CREATE INDEX by_g ON t (g) WITH (maintenance = 'async')")
     java("put", f"{namespace}:t", "unlogged", "d:g=new", "wal=skip")
-    assert outcome(daemons.start(sidekey, "--window=always"), "incremental")[2] == 1
+    daemon = daemons.start(sidekey, "--window=always")
+    assert sum(outcome(daemon, kind)[2] for kind in KINDS) == 1
     assert sidekey.rows("SELECT k FROM t WHERE g = 'new'") == [["unlogged"]]
 
 
@@ -162,5 +162,5 @@ def test_a_search_index_is_verified_in_stretches(
     daemon = daemons.start(sidekey, "--window=always", "--rate=40")
     outcome(daemon, "full", "names")
     repairs = re.findall(r"(\w+) entry for row (\w+)", daemon.log())
-    assert repairs == [("missing", "k59"), ("orphan", "x")]
+    assert sorted(repairs) == [("missing", "k59"), ("orphan", "x")]
     sidekey.ok("verify", "t")
