@@ -41,7 +41,8 @@ bool sk_task_is_due(sk_task task, const sk_page *page, const sk_index *index,
                     const sk_schedule *schedule, uint64_t wall_ms)
 {
     if (task == SK_TASK_JOURNAL && !sk_has_journal(index)) return false;
-    if (task == SK_TASK_PENDING && sk_index_is_async(index)) return false;
+    if (task == SK_TASK_PENDING && (sk_index_is_async(index) || sk_index_is_local(index)))
+        return false;
     if (wall_ms - page->failed_at < schedule->mend_ms) return false;
     uint64_t period = task == SK_TASK_FULL     ? schedule->full_ms
                       : sk_task_verifies(task) ? schedule->verify_ms

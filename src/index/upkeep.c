@@ -153,7 +153,8 @@ static sk_status advance(bool *advanced, turn *self, ward *kept, const sk_logboo
     const sk_schedule *schedule = &self->upkeep->schedule;
     const sk_page *page = &book->pages[task];
     if (!sk_task_is_due(task, page, self->index, schedule, wall_ms_of(self))) return SIDEKEY_OK;
-    if (sk_task_advance(task, page, &kept->bookmarks[task], &self->view, self->index, schedule, err))
+    if (sk_task_advance(task, page, &kept->bookmarks[task], &self->view, self->index, schedule,
+                        err))
         return bear(self, task, page, err);
     *advanced = true;
     return SIDEKEY_OK;

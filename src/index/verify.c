@@ -397,7 +397,12 @@ sk_status sk_verify(sidekey_report *report, const sk_view *view,
 sk_status sk_verify_stretch(sidekey_report *report, const sk_view *view, const sk_index *index,
                             const sidekey_verify_options *options, sk_pace *pace, sk_error *err)
 {
-    verifier self = {view, index, *options, report, pace, .partial = true};
+    verifier self = {.view = view,
+                     .only = index,
+                     .options = *options,
+                     .report = report,
+                     .pace = pace,
+                     .partial = true};
     bool of_rows = pace->stretch->stage == SK_STAGE_ROWS;
     if (options->sample == 1) self.options.sample = 0;
     sk_status status = verify(&self, err);

@@ -2,6 +2,7 @@
 
 import pytest
 
+from daemons import Daemons
 from harness import Sidekey, wait_until
 from java_client import JavaClient
 from workload import Connection
@@ -157,6 +158,18 @@ def test_repair_brings_back_an_entry_and_takes_an_orphan(site: Site) -> None:
     site.verify()
     assert site.found("ann") == ["ann_1"]
     assert site.sidekey.rows("SELECT k FROM t WHERE u = 'bob' AND v = 'x'") == [["bob_1"]]
+
+
+@pytest.mark.slow
+def test_the_daemon_repairs_it_by_its_schedule(site: Site, daemons: Daemons) -> None:
+    site.adopt("splits=bob_")
+    site.sidekey.sql(CREATE)
+    site.do(f"delete {entry_key('ann', 'x', 'ann_1')} {site.family()}:")
+    site.do(f"put {entry_key('bob', 'x', 'bob_9')} {site.family()}:=\\x00")
+    daemon = daemons.start(site.sidekey, "--window=always")
+    daemon.expect("The full verify of index by_v checked 3 rows")
+    assert daemon.log().count("Repairing") == 2
+    site.verify()
 
 
 @pytest.mark.slow

@@ -108,7 +108,7 @@ def test_a_journal_is_replayed_once_its_index_is_back(
     daemon = daemons.start(coprocessed, "--mend-every=0.2s", "--rate=200")
     daemon.expect(ON_DUTY)
     java("enable", entries)
-    daemon.expect("Replayed 300 journaled entries of index by_g")
+    daemon.expect(r"Replayed \d+ journaled entries of index by_g")
     assert coprocessed.index("by_g")["journaled"] == 0 and java("count", entries) == ["300"]
     coprocessed.ok("verify", "t")
 
