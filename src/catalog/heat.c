@@ -111,6 +111,7 @@ static void add_sighting(draft *self, const sk_row *entry)
 {
     sk_slice key = entry->key, last = sk_buf_slice(&self->last_key);
     if (key.size > SK_HEAT_LONGEST_KEY) return;
+    SK_ASSUME_DATA(last);
     size_t shared = 0;
     while (shared < SK_MIN(key.size, last.size) && key.data[shared] == last.data[shared])
         shared++;

@@ -23,14 +23,15 @@ static sk_slice key_of(uint8_t key[KEY_SIZE], const sk_index *index, size_t task
 }
 
 #define IN_PAGE(field) offsetof(sk_page, field)
-#define IN_RUN(run)                                                                                \
-    IN_PAGE(run.started), IN_PAGE(run.ended), IN_PAGE(run.rows), IN_PAGE(run.entries),             \
-        IN_PAGE(run.missing), IN_PAGE(run.orphans), IN_PAGE(run.stale), IN_PAGE(run.pending),      \
-        IN_PAGE(run.repaired)
+#define IN_RUN(run, field) (IN_PAGE(run) + offsetof(sk_task_run, field))
+#define ALL_OF(run)                                                                                \
+    IN_RUN(run, started), IN_RUN(run, ended), IN_RUN(run, rows), IN_RUN(run, entries),             \
+        IN_RUN(run, missing), IN_RUN(run, orphans), IN_RUN(run, stale), IN_RUN(run, pending),      \
+        IN_RUN(run, repaired)
 
 /* The numbers that a stored page starts with. */
 static const size_t NUMBERS[] = {
-    IN_RUN(last),           IN_RUN(current),          IN_PAGE(budget),
+    ALL_OF(last),           ALL_OF(current),          IN_PAGE(budget),
     IN_PAGE(covered_bytes), IN_PAGE(covered_entries), IN_PAGE(failed_at)};
 
 static bool parse(sk_page *page, sk_slice in)

@@ -75,6 +75,7 @@ typedef struct lane {
 static sk_status open_lane(lane *self, sk_sweep *sweep, struct sk_sweep_range *range, sk_error *err)
 {
     sk_buf_clear(&self->start);
+    SK_ASSUME_DATA(range->start);
     sk_buf_add(&self->start, sk_buf_slice(&range->start));
     SK_TRY(sk_buf_check(&self->start, err));
     self->range = range;
@@ -135,7 +136,7 @@ static sk_status run_stretch(lane *lanes, sk_sweep *sweep, sk_row *rows, sk_erro
     sweep->scan.expected = stretch->length;
     stretch->read = 0;
     SK_TRY(open_lane(lanes, sweep, range, err));
-    for (uint64_t before = sweep->pace->done; !range->done && stretch->read < stretch->length;) {
+    for (uint64_t before = sweep->pace->done; lanes->reader && stretch->read < stretch->length;) {
         SK_TRY(advance_lane(lanes, sweep, rows, err));
         stretch->read = sweep->pace->done - before;
     }

@@ -81,6 +81,7 @@ def test_entries_gain_values_and_lose_them(hot: Hot, daemons: Daemons, namespace
     daemon = daemons.start(sidekey)
     wait_until(lambda: hot.lookups(1) == 0)
     assert len(hot.covered()) == size
+    wait_until(lambda: sidekey.index("by_g")["covered_bytes"] == hot.covered_bytes())
     assert "covering n = 1" in sidekey.ok("why", "t", key_of(1)).out
 
     # A write takes the values that it changes, and they come back.

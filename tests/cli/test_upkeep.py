@@ -91,6 +91,7 @@ def test_verifies_keep_to_their_window_resume_and_repair(
     assert 0 < sampled[0] < 1300 and 700 < sampled[1] < 1300  # over ten standard deviations
     assert early not in daemon.log()
     assert recent[2] + sampled[2] + full[2] > daemon.log().count("Repairing")
+    assert indexed.index("by_g")["verified_by"] in [f"{kind} verify" for kind in KINDS]
     assert faults(indexed) == 0
 
 
