@@ -153,6 +153,7 @@ def test_repair_brings_back_an_entry_and_takes_an_orphan(site: Site) -> None:
     family = site.family()
     site.do(f"delete {entry_key('ann', 'x', 'ann_1')} {family}:")
     site.do(f"put {entry_key('bob', 'x', 'bob_9')} {family}:=\\x00")
+    assert "orphan" in site.sidekey.run("verify", "t", "--since", "1h").out
     faults = site.sidekey.run("verify", "t", "--repair").out
     assert "missing" in faults and "orphan" in faults
     site.verify()
@@ -169,6 +170,28 @@ def test_the_daemon_repairs_it_by_its_schedule(site: Site, daemons: Daemons) -> 
     daemon = daemons.start(site.sidekey, "--window=always")
     daemon.expect("The full verify of index by_v checked 3 rows")
     assert daemon.log().count("Repairing") == 2
+    site.verify()
+
+
+@pytest.mark.slow
+def test_losing_its_family_stops_no_write(site: Site) -> None:
+    site.adopt()
+    site.sidekey.sql(CREATE)
+    site.do(f"drop_family {site.family()}")
+    site.do("put ann_3 d:v=x")
+    assert site.sidekey.index("by_v")["state"] == "outdated"
+    site.sidekey.ok("build", "by_v")
+    assert site.found("ann") == ["ann_1", "ann_3"]
+
+
+@pytest.mark.slow
+def test_entries_outlive_rows_that_expire(site: Site) -> None:
+    site.adopt("ttl=3600")
+    site.sidekey.sql(CREATE)
+    assert f"family {site.family()} TTL {3600 + 3 * 86400}" in site.do("describe")
+    site.do("batch | put ann_3 d:v=x | put ann_2 d:v=x ttl=1")
+    wait_until(lambda: site.found("ann", "y") == ["ann_2"])
+    assert site.found("ann") == ["ann_1", "ann_3"]
     site.verify()
 
 

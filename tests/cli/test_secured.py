@@ -408,3 +408,27 @@ def test_stores_of_each_format(scene: Scene, kind: str, tmp_path: Path) -> None:
     assert f"key store {keys}: its password is wrong" in wrong.fails("sql", BY_G)
     keys.write_bytes(keys.read_bytes()[:30])
     assert f"key store {keys}: " in scene.cluster.sidekey("reader", changes).fails("sql", BY_G)
+
+
+@pytest.mark.slow
+def test_a_local_index_follows_grants_on_families_and_encryption(scene: Scene) -> None:
+    scene.java("create", "near")
+    scene.java("fill", "near", "100", "groups=50")
+    scene.java("encrypt", "near")
+    scene.java("grant", "near", "reader", "R", "d")
+    scene.admin.sql(
+        """CREATE TABLE near (k TEXT PRIMARY KEY, u TEXT FROM KEY slice(0, 9), n BIGINT, g TEXT);
+           CREATE LOCAL INDEX nearby ON near (u, g)"""
+    )
+    assert scene.encryption("near") == 2 * scene.encryption("near")[:2]
+    query = "SELECT n FROM near WHERE u = 'r00000005' AND g = 'g7'"
+    reader, writer = scene.cluster.sidekey("reader"), scene.cluster.sidekey("writer")
+    eventually(reader, "sql", query)
+    assert reader.uses("nearby", query) and reader.rows(query) == [["57"]]
+
+    scene.java("grant", "near", "writer", "R", "d")
+    eventually(writer, "sql", "SELECT n FROM near WHERE k = 'r000000057'")
+    assert "AccessDenied" in writer.fails("sql", query)
+    scene.admin.ok("grants", "near")
+    eventually(writer, "sql", query)
+    assert writer.rows(query) == [["57"]]

@@ -42,6 +42,7 @@
  *   describe TABLE              prints `table KEY VALUE` and `family NAME KEY VALUE` lines
  *   tables NAMESPACE            prints their names
  *   disable TABLE | enable TABLE | drop TABLE
+ *   drop_family TABLE FAMILY
  *   drop_namespace NAMESPACE    with its tables and their snapshots
  *   truncate TABLE [splits=keep]
  *   snapshot TABLE NAME | restore TABLE NAME | clone TABLE NAME NEW_TABLE
@@ -147,6 +148,7 @@ final class Tool {
       case "disable" -> tables.disable(command.table());
       case "enable" -> tables.enable(command.table());
       case "drop" -> tables.drop(command.table());
+      case "drop_family" -> admin.deleteColumnFamily(command.table(), command.row());
       case "drop_namespace" -> tables.dropNamespace(command.word(1));
       case "truncate" -> tables.truncate(command);
       case "snapshot" -> tables.snapshot(command.table(), command.word(2));
