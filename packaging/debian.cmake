@@ -14,8 +14,6 @@ set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 
@@ -37,6 +35,8 @@ endmacro()
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libs)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
 package(library libsidekey0 "The C library." DEPENDS tzdata RECOMMENDS ${loaded})
+file(CONFIGURE OUTPUT shlibs CONTENT "libsidekey 0 libsidekey0 (>= ${PROJECT_VERSION})\n")
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_CONTROL_EXTRA ${here}/shlibs)
 package(development libsidekey-dev "The header, and files for pkg-config and CMake."
         DEPENDS "libsidekey0 ${same}")
 package(command sidekey "The command, with the coprocessor and the manual."

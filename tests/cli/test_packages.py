@@ -105,7 +105,7 @@ def test_nothing_leads_back_to_the_checkout(prefix: Path) -> None:
 def test_the_man_page_has_every_command_and_option(prefix: Path) -> None:
     program = prefix / "bin" / "sidekey"
     page = run("man", "--warnings", "-M", prefix / "share" / "man", "sidekey", MANWIDTH="200")
-    assert page.startswith("SIDEKEY(1)") and "warning" not in page
+    assert page.startswith("SIDEKEY(1)") and "troff:" not in page
     listed = run(program, "--help").split("Commands:")[1].split("\n  help ")[0]
     for command in re.findall(r"^  (\w+)", listed, re.MULTILINE):
         text, _, examples = run(program, "help", command).partition("Examples:\n")
