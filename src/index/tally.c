@@ -27,6 +27,7 @@ void sk_tally_free(sk_tally *tally)
 static uint64_t hash_in(sk_slice mark)
 {
     uint64_t hash;
+    assert(mark.data && mark.size >= HASH);
     memcpy(&hash, mark.data, HASH);
     return hash;
 }

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -12,7 +13,7 @@ from typing import Self
 from harness import ROOT, Result, Sidekey
 
 JAR = Path(os.environ.get("SIDEKEY_SPARK_JAR", ROOT / "build" / "develop" / "sidekey-spark.jar"))
-PATIENCE = 3600  # seconds, for the largest table
+PATIENCE = 3600 if os.environ.get("SIDEKEY_TEST_FULL") == "1" else 600  # seconds
 
 
 class Job:
@@ -32,6 +33,8 @@ class Job:
         )
         assert self.process.stderr
         fcntl.fcntl(self.process.stderr, fcntl.F_SETPIPE_SZ, 4096)
+        self.watchdog = threading.Timer(PATIENCE, os.killpg, [self.process.pid, signal.SIGKILL])
+        self.watchdog.start()
 
     def expect(self, pattern: str) -> re.Match[str]:
         assert self.process.stderr
@@ -51,7 +54,7 @@ class Job:
         raise AssertionError(f"there is no executor {number}")
 
     def finish(self) -> Result:
-        out, err = self.process.communicate(timeout=PATIENCE)
+        out, err = self.process.communicate()
         self.log += err.decode()
         return Result(self.process.returncode, out.decode(), self.log)
 
@@ -59,6 +62,7 @@ class Job:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.watchdog.cancel()
         if self.process.returncode is None:
             os.killpg(self.process.pid, signal.SIGKILL)
             self.process.communicate()
