@@ -62,8 +62,8 @@ Datum fdw_datum(const sk_value *value, Oid type)
 {
     switch (type) {
     case BOOLOID: return BoolGetDatum(value->as.integer);
-    case INT2OID: return Int16GetDatum(value->as.integer);
-    case INT4OID: return Int32GetDatum(value->as.integer);
+    case INT2OID: return Int16GetDatum((int16)value->as.integer);
+    case INT4OID: return Int32GetDatum((int32)value->as.integer);
     case INT8OID: return Int64GetDatum(value->as.integer);
     case FLOAT4OID: return Float4GetDatum((float)value->as.real);
     case FLOAT8OID: return Float8GetDatum(value->as.real);
