@@ -59,7 +59,8 @@ class Interfaces:
     def postgres(self) -> str:
         """The address of a server with PostgreSQL's default settings."""
         folder = self.stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))
-        address = output(self.scripts / "postgres", "start", folder, self.build / "postgres")
+        start = (self.scripts / "postgres", "start", folder, self.build / "postgres")
+        address = output("env", "-u", "PORT", *start)  # which is the cluster's
         self.stack.callback(output, self.scripts / "postgres", "stop", folder)
         server = f"SERVER bench FOREIGN DATA WRAPPER sidekey_fdw OPTIONS (store '{self.store}')"
         output("psql", "-Xc", f"CREATE EXTENSION sidekey_fdw; CREATE {server}", address)
