@@ -93,6 +93,7 @@ def test_kill_during_builds(sidekey: Sidekey, tmp_path: Path) -> None:
 
 
 WIDE_ROWS = 100000
+AIMS = 20  # a kill comes too late if the run ends before another process has seen its stage
 
 
 @pytest.fixture(scope="module")
@@ -127,8 +128,11 @@ def test_kill_inside_a_commit_of_several_transactions(
         "some rows": lambda: sidekey.rows("SELECT k FROM t WHERE k = 0"),
         "all rows": lambda: sidekey.rows(f"SELECT k FROM t WHERE k = {WIDE_ROWS - 1}"),
     }
-    sidekey.sql(TABLE + INDEX)
-    kill_when(sidekey, len(stage), reached[stage], "load", "t", wide_file)
+    for _ in range(AIMS):
+        sidekey.sql("DROP TABLE IF EXISTS t;" + TABLE + INDEX)
+        kill_when(sidekey, len(stage), reached[stage], "load", "t", wide_file)
+        if stage == "all rows" or sidekey.count("t") < WIDE_ROWS:
+            break
     assert (sidekey.count("t") == WIDE_ROWS) == (stage == "all rows")
     check_sound(sidekey)
     assert "Loaded 100,000 rows" in sidekey.ok("load", "t", wide_file).err
@@ -140,7 +144,11 @@ def test_kill_inside_a_commit_of_several_transactions(
 def test_kill_inside_a_build_of_several_transactions(sidekey: Sidekey, wide_file: Path) -> None:
     sidekey.sql(TABLE)
     sidekey.ok("load", "t", wide_file)
-    kill_when(sidekey, 3, lambda: index_status(sidekey)["state"], "sql", INDEX)
+    for _ in range(AIMS):
+        sidekey.sql("DROP INDEX IF EXISTS by_grp")
+        kill_when(sidekey, 3, lambda: index_status(sidekey)["state"], "sql", INDEX)
+        if index_status(sidekey)["state"] != "ready":
+            break
     assert index_status(sidekey)["state"] == "building" and not uses_index(sidekey)
     assert "sidekey build by_grp" in sidekey.ok("status").err
     assert "1 index is not ready" in sidekey.ok("verify", "t").err

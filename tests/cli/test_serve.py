@@ -49,7 +49,7 @@ def test_it_needs_hbase_and_its_own_program(sidekey: Sidekey, tmp_path: Path) ->
     assert "needs HBase" in sidekey.fails("serve")
     assert not Path(str(sidekey.store)).exists()
     alone = shutil.copy(PROGRAM, tmp_path)
-    assert f"cannot run {tmp_path}/sidekey-serve" in sidekey.fails("serve", executable=alone)
+    assert f"there is no {tmp_path}/sidekey-serve" in sidekey.fails("serve", executable=alone)
 
 
 def listening(daemon: Daemon) -> set[tuple[str, int]]:
