@@ -95,8 +95,10 @@ void sk_fault_from_exception(sk_fault *fault, const sk_exception *exception, con
 {
     const char *dot = strrchr(exception->class_name, '.');
     const char *name = dot ? dot + 1 : exception->class_name;
-    known_exception kind = look_up(name, exception->do_not_retry);
     sk_slice message = message_of(exception);
+    /* Before 2.6, a master refuses an unknown setting with an exception that invites a retry. */
+    known_exception kind =
+        look_up(name, exception->do_not_retry || says(message, "No enum constant "));
     /* The coprocessor throws only before the step that it was called for commits. */
     if (says(message, "sidekey: ")) kind.unapplied |= REGION | LONE;
 
