@@ -15,10 +15,12 @@ void every_address_form_finds_the_cluster(void **state)
 {
     harness *h = *state;
     unsigned port = zookeeper_port();
+    const char *version = getenv("HBASE"); /* before 2.5, only masters are registries */
+    unsigned server = port + (version && strncmp(version, "2.4.", 4) == 0 ? 1 : 2);
     const sk_slice places[] = {
         text(h, "hbase+zk://localhost:%u", port),
         text(h, "hbase+rpc://127.0.0.1:%u", port + 1),
-        text(h, "hbase+rpc://127.0.0.1:%u,127.0.0.1:%u", port, port + 2), /* the first is wrong */
+        text(h, "hbase+rpc://127.0.0.1:%u,127.0.0.1:%u", port, server), /* the first is wrong */
         text(h, "%s/conf/hbase-site.xml", cluster_variable("SIDEKEY_TEST_CLUSTER")),
     };
     for (size_t i = 0; i < SK_COUNT(places); i++) {
