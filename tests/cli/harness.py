@@ -6,6 +6,7 @@ import io
 import json
 import os
 import pty
+import re
 import select
 import struct
 import subprocess
@@ -30,6 +31,15 @@ class Result:
     status: int
     out: str
     err: str
+
+
+def zookeeper_port() -> int:
+    return int(re.findall(r":(\d+)", os.environ["SIDEKEY_TEST_HBASE"])[0])
+
+
+def master_address() -> str:
+    """The cluster's address without ZooKeeper."""
+    return f"hbase+rpc://127.0.0.1:{zookeeper_port() + 1}"
 
 
 def wait_until(condition: Callable[[], object]) -> None:

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from daemons import Daemons
-from harness import Sidekey, wait_until
+from harness import Sidekey, master_address, wait_until
 from java_client import Janitor, JavaClient
 from lagging import Lagging, stuck
 from nodes import Cluster
@@ -43,8 +43,7 @@ def test_a_peer_of_the_users_is_not_fed_unasked(t: Lagging) -> None:
 
 
 def test_an_address_without_zookeeper_is_refused(t: Lagging) -> None:
-    port = t.java("servers")[0]
-    direct = Sidekey(f"hbase+rpc://localhost:{port}?namespace={t.namespace}&maintenance=async")
+    direct = Sidekey(f"{master_address()}?namespace={t.namespace}&maintenance=async")
     assert "?zookeeper=" in direct.fails("sql", "CREATE INDEX by_g ON t (g)")
     direct.close()
 

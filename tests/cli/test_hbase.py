@@ -9,17 +9,13 @@ from typing import Any
 
 import pytest
 
-from harness import Sidekey, Terminal, finish
+from harness import Sidekey, Terminal, finish, master_address, zookeeper_port
 from java_client import JavaClient
 from workload import GROUPS, Fill
 
 pytestmark = pytest.mark.hbase
 
 SOON = 30  # seconds: half of what retrying to the default timeout would take
-
-
-def zookeeper_port() -> int:
-    return int(re.findall(r":(\d+)", os.environ["SIDEKEY_TEST_HBASE"])[0])
 
 
 def fails_soon(sidekey: Sidekey, *words: str) -> str:
@@ -62,7 +58,7 @@ def test_the_port_of_another_service(scheme: str, offset: int, cause: str) -> No
 def test_every_kind_of_address_finds_the_cluster(sidekey: Sidekey, namespace: str) -> None:
     sidekey.sql("CREATE TABLE t (k INT PRIMARY KEY); INSERT INTO t VALUES (7)")
     site = Path(os.environ["SIDEKEY_TEST_CLUSTER"]) / "conf" / "hbase-site.xml"
-    for address in (f"hbase+rpc://127.0.0.1:{zookeeper_port() + 1}", site):
+    for address in (master_address(), site):
         assert Sidekey(f"{address}?namespace={namespace}").value("SELECT k FROM t") == "7"
 
 

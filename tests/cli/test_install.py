@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE, PROGRAM, ROOT, Sidekey, finish, installed, wait_until
+from harness import PATIENCE, PROGRAM, ROOT, Sidekey, finish, installed, wait_until, zookeeper_port
 from java_client import Janitor, JavaClient
 
 JAR = Path(PROGRAM).with_name("sidekey-coprocessor.jar")
@@ -319,7 +319,7 @@ def static_cluster(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[
     script, home = ROOT / "tests" / "cluster" / "cluster", tmp_path / "cluster"
     shutil.unpack_archive(JAR, home / "conf", "zip")  # which is on the class path
     monkeypatch.setenv("SIDEKEY_TEST_CLUSTER", str(home))
-    port = int(os.environ["SIDEKEY_TEST_HBASE"].rsplit(":", 1)[1].split("/")[0]) + 12
+    port = zookeeper_port() + 12
     yield subprocess.check_output(
         [script, "start", home, f"hbase.coprocessor.region.classes={OBSERVER}"],
         env=os.environ | {"SERVERS": "0", "HEAP": "1g", "PORT": str(port)},

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from daemons import Daemon, Daemons
-from harness import Sidekey, wait_until
+from harness import Sidekey, master_address, wait_until
 from java_client import JavaClient
 from search_server import SearchServer, create_index
 from workload import Fill, Workload, key_of
@@ -73,8 +73,7 @@ def test_verifies_keep_to_their_window_resume_and_repair(
     java("put", entries, f"hex:{key}", f"{min(cells)}=hex:01")
 
     # With no ZooKeeper in its address. Pending entries need no window.
-    port = java("servers")[0]
-    direct = Sidekey(f"hbase+rpc://localhost:{port}?namespace={namespace}")
+    direct = Sidekey(f"{master_address()}?namespace={namespace}")
     daemon = daemons.start(direct, window(3, -3), "--mend-every=0.2s", wait=False)
     daemon.expect("Repaired 1 pending entries of index by_g")
     assert java.cells("scan", entries, "key=hex", "limit=1") == {key: cells}
