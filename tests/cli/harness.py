@@ -20,6 +20,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = str(Path(os.environ.get("SIDEKEY", ROOT / "build" / "sidekey")).resolve())
 ON_HBASE = os.environ.get("SIDEKEY_TEST_STORE") == "hbase"
+BEFORE_2_6 = os.environ.get("HBASE", "").startswith(("2.4.", "2.5."))
 PATIENCE = 300  # seconds; only a hang takes this long
 KEY_PATIENCE = 60
 

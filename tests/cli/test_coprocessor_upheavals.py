@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import Sidekey
+from harness import BEFORE_2_6, Sidekey
 from java_client import JavaClient
 from oracle import GROUPS, Subject
 from workload import key_of
@@ -28,7 +28,7 @@ def t(coprocessed: Sidekey, java: JavaClient, namespace: str) -> Subject:
     [
         ("truncate", 0),
         ("truncate splits=keep", 0),
-        (f"truncate_region {key_of(0)}", 90),
+        *([] if BEFORE_2_6 else [(f"truncate_region {key_of(0)}", 90)]),  # which came with 2.6
         ("restore indexed", 120),
         ("restore bare", 100),
     ],
